@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FOLDERS := benchmarks cli heuristics ir oracle solver targets toolchain
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	mkdir -p build
+	$(BIN)/shadowfill solve benchmarks/kernels/attn_fwd_d64.gfx942.s -o build/attn_fast.s --time-limit 15
+
+test: .venv/installed
+	$(BIN)/pytest
+
+# mypy and import-linter do not follow setuptools' folder mapping, so they read a tree of links.
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	view=$$(mktemp -d) && trap 'rm -rf "$$view"' EXIT && \
+	cp -Rs "$(CURDIR)/api" "$$view/shadowfill" && \
+	cp -Rs $(FOLDERS:%="$(CURDIR)/%") "$$view/shadowfill/" && \
+	cp -Rs "$(CURDIR)/audit" "$$view/shadowfill/auditors" && \
+	MYPYPATH="$$view" $(BIN)/mypy && \
+	PYTHONPATH="$$view" $(BIN)/lint-imports --no-cache
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Provably optimal instruction schedules where compilers use heuristics."""

@@ -1,0 +1,1 @@
+"""One module per input format: from its text to a result."""

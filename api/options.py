@@ -1,0 +1,33 @@
+"""The options that the commands share. docs/reference.md says what each means."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Scheduler = Literal["optimal", "sms", "ims", "list"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    mcpu: str | None = None
+    target: Path | None = None
+    loop: str | None = None
+    scheduler: Scheduler = "optimal"
+    time_limit: float = 60.0
+    max_stages: int | None = None
+    keep_registers: bool = False
+    limits: Mapping[str, int] = field(default_factory=dict)
+    occupancy: int | None = None
+    lds_bytes: int = 0
+    assume_no_alias: bool = False
+    cross_hints: bool = False
+    fp_contract: Literal["off", "fast"] = "off"
+    latencies: Literal["true", "llvm"] = "true"
+    sweep: str | None = None
+    candidates: int = 1
+    rewrite: Literal["live-reg"] | None = None
+    llc: str | None = None
+    opt: str | None = None
+    workers: int | None = None
+    seed: int = 0

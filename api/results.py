@@ -1,0 +1,73 @@
+"""What `solve` and `analyze` return, and its JSON form."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from shadowfill.ir.errors import Finding
+from shadowfill.ir.problem import Problem, Schedule, Status
+
+JSON_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopResult:
+    """One loop or straight-line block.
+
+    `limited_by` says in words why there is no schedule below `lower_bound`. `notes` are further
+    sentences for the summary, and `details` further keys for the JSON.
+    """
+
+    function: str
+    label: str
+    instructions: int
+    status: Status | Literal["skipped"]
+    baseline_cycles: int | None = None
+    cycles: int | None = None
+    lower_bound: int | None = None
+    stages: int = 1
+    unroll: int = 1
+    pressure: Mapping[str, int] = field(default_factory=dict)
+    limits: Mapping[str, int] = field(default_factory=dict)
+    seconds: float = 0.0
+    reason: str | None = None
+    limited_by: str | None = None
+    notes: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    problem: Problem | None = field(default=None, repr=False)
+    schedule: Schedule | None = field(default=None, repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        own = {
+            key: value for key, value in vars(self).items() if key not in ("details", "problem", "schedule")
+        }
+        if self.reason is None:
+            del own["reason"]
+        return {**own, "seconds": round(self.seconds, 2), "notes": list(self.notes), **self.details}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """`text` is the checked output of `solve`, and `candidates` any others that were asked for."""
+
+    path: str
+    target: str | None
+    loops: tuple[LoopResult, ...]
+    findings: tuple[Finding, ...] = ()
+    text: str | None = field(default=None, repr=False)
+    candidates: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {loop.status for loop in self.loops}
+        if "infeasible" in statuses or any(finding.is_fault for finding in self.findings):
+            return 1
+        return 3 if "unknown" in statuses else 0
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "version": JSON_VERSION,
+            "target": self.target,
+            "loops": [loop.to_json() for loop in self.loops],
+            "findings": [asdict(finding) for finding in self.findings],
+        }

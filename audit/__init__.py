@@ -1,0 +1,1 @@
+"""One auditor per LLVM pass, the input generators and the shrinker."""

@@ -1,0 +1,1 @@
+"""The schedulers that compilers use, kept as baselines and first incumbents."""

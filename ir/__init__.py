@@ -1,0 +1,1 @@
+"""Instructions, loops, problems and schedules, and one reader and writer per format."""

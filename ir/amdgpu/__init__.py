@@ -1,0 +1,1 @@
+"""AMDGPU assembly as text."""

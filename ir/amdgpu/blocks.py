@@ -1,0 +1,80 @@
+"""Cuts a function's statements into blocks, by its branches and the labels that they name."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from shadowfill.ir.errors import InputError
+from shadowfill.ir.instruction import Instruction
+from shadowfill.ir.program import Block
+
+_LEAVES = ("s_endpgm", "s_setpc", "s_rfe")
+_LONG_BRANCH_OFFSET = re.compile(r"\(([\w.$]+)-[\w.$]+\)&")
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    line: int
+
+
+def build_blocks(body: Sequence[Label | Instruction]) -> tuple[Block, ...]:
+    """A label that no instruction names, such as one for debug information, starts no block."""
+    code = [item for item in body if isinstance(item, Instruction)]
+    if not any(_is_opcode(instruction) for instruction in code):
+        return ()
+    named = {
+        name
+        for instruction in code
+        for operand in instruction.operands
+        if not operand.registers
+        for name in (operand.text, *re.findall(r"[\w.$]+", operand.text))
+    }
+    labels: list[list[str]] = [[]]
+    contents: list[list[Instruction]] = [[]]
+    for item in body:
+        is_closed = bool(contents[-1]) and _ends_block(contents[-1][-1])
+        if is_closed or (isinstance(item, Label) and item.name in named and contents[-1]):
+            labels.append([])
+            contents.append([])
+        if isinstance(item, Instruction):
+            contents[-1].append(item)
+        elif not contents[-1]:
+            labels[-1].append(item.name)
+    # What follows the last instruction is padding and symbols, which no path reaches.
+    while not any(map(_is_opcode, contents[-1])) and named.isdisjoint(labels[-1]):
+        del labels[-1], contents[-1]
+    index_of = {name: index for index, names in enumerate(labels) for name in names}
+    blocks = []
+    for index, instructions in enumerate(contents):
+        targets = [index_of[name] for name in _targets(index, contents, index_of)]
+        continues = not instructions or not instructions[-1].mnemonic.startswith(("s_branch", *_LEAVES))
+        is_last = index == len(contents) - 1
+        successors = dict.fromkeys(targets + [index + 1] * (continues and not is_last))
+        names = sorted(labels[index], key=lambda name: name not in named)
+        blocks.append(Block(tuple(names), tuple(instructions), tuple(successors), continues and is_last))
+    return tuple(blocks)
+
+
+def _is_opcode(instruction: Instruction) -> bool:
+    return instruction.mnemonic[0] not in ".;"
+
+
+def _ends_block(instruction: Instruction) -> bool:
+    return instruction.mnemonic.startswith(("s_branch", "s_cbranch", *_LEAVES))
+
+
+def _targets(index: int, contents: list[list[Instruction]], known: dict[str, int]) -> list[str]:
+    if not contents[index]:
+        return []
+    last = contents[index][-1]
+    if last.mnemonic.startswith("s_setpc"):
+        offsets = (_LONG_BRANCH_OFFSET.search(instruction.text) for instruction in contents[index])
+        return [offset[1] for offset in offsets if offset and offset[1] in known]
+    if not last.mnemonic.startswith(("s_branch", "s_cbranch")):
+        return []
+    target = last.operands[-1].text if last.operands else ""
+    if target not in known:
+        cause = f"{last.mnemonic} goes to `{target}`, which is no label of this function"
+        raise InputError(cause, line=last.line, hint="is the file cut off?")
+    return [target]

@@ -1,0 +1,1 @@
+"""CP-SAT models, lower bounds and the search around them."""

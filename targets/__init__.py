@@ -1,0 +1,1 @@
+"""Machines as data, and the lowering of their code to a problem and back."""

@@ -1,0 +1,1 @@
+"""The CDNA chips: gfx90a, gfx942 and gfx950."""
