@@ -92,6 +92,19 @@ class Merge:
 
 
 @dataclass(frozen=True)
+class Fusion:
+    """Each of `users` may compute `product` itself, which then is a mark and writes no value.
+
+    The edges numbered in `drops` then lapse, and `adds` hold. No op is a user in two fusions made.
+    """
+
+    product: int
+    users: tuple[int, ...]
+    adds: tuple[Edge, ...] = ()
+    drops: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
 class Need:
     """`op`, `distance` iterations later, issues only after the wait; `when` is as for an edge."""
 
@@ -141,6 +154,7 @@ class Problem:
     values: tuple[Value, ...] = ()
     limits: Mapping[str, int] = field(default_factory=dict)
     merges: tuple[Merge, ...] = ()
+    fusions: tuple[Fusion, ...] = ()
     waits: tuple[Wait, ...] = ()
     counters: Mapping[str, int] = field(default_factory=dict)
     clauses: tuple[Clause, ...] = ()
@@ -171,6 +185,7 @@ class Schedule:
     times: tuple[int, ...]
     merged: frozenset[int] = frozenset()
     wait_times: tuple[int | None, ...] = ()
+    fused: frozenset[int] = frozenset()
 
     @property
     def stages(self) -> int:

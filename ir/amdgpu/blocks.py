@@ -45,10 +45,13 @@ def build_blocks(body: Sequence[Label | Instruction]) -> tuple[Block, ...]:
     while not any(map(_is_opcode, contents[-1])) and named.isdisjoint(labels[-1]):
         del labels[-1], contents[-1]
     index_of = {name: index for index, names in enumerate(labels) for name in names}
-    blocks = []
+    blocks: list[Block] = []
     for index, instructions in enumerate(contents):
         targets = [index_of[name] for name in _targets(index, contents, index_of)]
         continues = not instructions or not instructions[-1].mnemonic.startswith(("s_branch", *_LEAVES))
+        # Alignment behind an unconditional branch is never run, so it leads nowhere.
+        if blocks and index not in blocks[-1].successors and named.isdisjoint(labels[index]):
+            continues &= any(map(_is_opcode, instructions))
         is_last = index == len(contents) - 1
         successors = dict.fromkeys(targets + [index + 1] * (continues and not is_last))
         names = sorted(labels[index], key=lambda name: name not in named)

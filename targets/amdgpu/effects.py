@@ -76,6 +76,24 @@ class Access:
     ranges: tuple[tuple[int, int], ...] | None
 
 
+@dataclass(frozen=True)
+class Field:
+    """The registers of operand number `operand`, as a register assigner must see them.
+
+    `reads` and `writes` are those that are really touched: op_sel may leave half of a pair out. The
+    operand may be moved to any aligned registers of `files` (`v`, `a`, `s`); to none if the encoding
+    fixes it. Operands with one `file_class` share a file. An `early_clobber` result overlaps no
+    source, except an accumulator input that is identical to it.
+    """
+
+    operand: int
+    reads: tuple[Register, ...]
+    writes: tuple[Register, ...]
+    files: frozenset[str]
+    file_class: int | None = None
+    early_clobber: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Effects:
     """`opcode` is the mnemonic without encoding suffix or alias.
@@ -91,6 +109,7 @@ class Effects:
     writes: tuple[Register, ...] = ()
     roles: Mapping[Role, frozenset[Register]] = field(default_factory=dict)
     accesses: tuple[Access, ...] = ()
+    fields: tuple[Field, ...] = ()
 
     @cached_property
     def read_set(self) -> frozenset[Register]:
