@@ -1,0 +1,236 @@
+"""The format of a chip's description, and how a file overrides the chip that it names as its base."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import Field, model_validator
+
+from shadowfill.ir.documents import Strict, nearest, parse_table, validate
+from shadowfill.ir.errors import InputError
+from shadowfill.ir.files import read_text
+from shadowfill.targets.amdgpu.effects import Trait
+from shadowfill.targets.predicates import Predicate
+
+Isa = Literal["gfx90a", "gfx942", "gfx950"]
+CHIPS: tuple[str, ...] = get_args(Isa)
+
+MatrixKind = Literal["xdl", "sgemm", "dgemm"]
+RegisterFile = Literal["vector", "sgpr", "vcc", "exec", "m0"]
+Selector = Literal[
+    "writes", "reads", "touches", "factors", "src_ab", "src_c", "data", "lane_select", "named", "hwreg"
+]
+FLAGS = frozenset({*map(str, Trait), *get_args(MatrixKind), "wide_data", "sgpr_offset", "reads_zero_flag"})
+
+Positive = Annotated[int, Field(strict=True, ge=1, le=1 << 24)]
+Slots = Annotated[int, Field(strict=True, ge=0, le=10_000)]
+One = Annotated[int, Field(strict=True, ge=1, le=1)]
+
+
+class Sourced(Strict):
+    """A table of figures. `source` is a key of the chip's `sources`, or else free text."""
+
+    source: str = "not stated"
+
+
+class Resources(Sourced):
+    """A wave issues in order, so it can use only one unit of each."""
+
+    issue: One
+    valu: One
+    matrix: One
+
+
+class Counters(Sourced):
+    vmcnt: Annotated[int, Field(strict=True, ge=1, le=62)]
+    lgkmcnt: Annotated[int, Field(strict=True, ge=1, le=14)]
+
+
+class Registers(Sourced):
+    vgpr: Annotated[int, Field(strict=True, ge=1, le=256)]
+    agpr: Annotated[int, Field(strict=True, ge=0, le=256)]
+    sgpr: Annotated[int, Field(strict=True, ge=1, le=102)]
+    vector_file: Positive
+    vector_granule: Positive
+    scalar_file: Positive
+    sgpr_extra: Slots
+
+
+class Occupancy(Sourced):
+    waves: Annotated[int, Field(strict=True, ge=1, le=64)]
+    simds: Positive
+
+
+class Lds(Sourced):
+    bytes: Positive
+    granule: Positive
+
+
+class LdsBanks(Sourced):
+    bytes_per_clock: Positive
+
+
+class LdsPort(Sourced):
+    clocks: Slots
+    clocks_per_dword: Slots
+    simds: Positive
+
+
+class MatrixPipe(Sourced):
+    drain: Slots = 0
+
+
+class Errata(Sourced):
+    shift_amount: bool = False
+
+
+class TimingClass(Sourced):
+    """Holds the VALU for `valu` slots and the matrix pipe for `passes`; completes after `latency`."""
+
+    when: Predicate
+    valu: Slots = 0
+    matrix: MatrixKind | None = None
+    passes: Slots = 0
+    outside_shadow: bool = False
+    counters: tuple[Literal["vmcnt", "lgkmcnt"], ...] = ()
+    latency: Annotated[int, Field(strict=True, ge=1, le=10_000)] = 1
+    in_order: bool = True
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if bool(self.passes) != bool(self.matrix):
+            raise ValueError("a class has both `matrix` and at least one of `passes`, or neither")
+        return self
+
+
+class Side(Strict):
+    """Without `registers`, the instruction takes part whatever registers it has."""
+
+    group: str
+    registers: Selector | None = None
+
+
+class Hazard(Sourced):
+    """`passes` and `plus_passes` speak of the first instruction.
+
+    Two matrix ops are chained if they are alike and the second accumulates exactly the first's result.
+    """
+
+    first: Side
+    second: Side
+    files: tuple[RegisterFile, ...] = ()
+    passes: tuple[Positive, ...] = ()
+    only: Literal["unchained", "other_opcode"] | None = None
+    between: str | None = None
+    plus_passes: bool = False
+    wait_states: Annotated[int, Field(strict=True, ge=-16, le=256)]
+
+    @model_validator(mode="after")
+    def _is_not_negative(self) -> Self:
+        if self.wait_states < 0 and not self.plus_passes:
+            raise ValueError("`wait_states` may be negative only with `plus_passes`")
+        return self
+
+
+class Chip(Strict):
+    version: Literal[1]
+    name: str
+    isa: Isa
+    title: str = ""
+    sources: dict[str, str] = Field(default_factory=dict)
+    resources: Resources
+    counters: Counters
+    registers: Registers
+    occupancy: Occupancy
+    lds: Lds
+    lds_banks: LdsBanks
+    lds_port: LdsPort
+    matrix_pipe: MatrixPipe = MatrixPipe()
+    errata: Errata = Errata()
+    classes: dict[str, TimingClass]
+    groups: dict[str, Predicate]
+    hazards: dict[str, Hazard]
+
+
+def read_chip(name: str | None, target_file: Path | None = None) -> Chip:
+    """A target file that names no `isa` and no `base` overrides the chip called `name`."""
+    if target_file is None:
+        return _shipped(_known(name))
+    path = str(target_file)
+    table = parse_table(read_text(target_file), path, "json" if target_file.suffix == ".json" else "toml")
+    try:
+        base = table.pop("base", None if "isa" in table else name)
+        if "version" not in table:
+            raise InputError("version: this key is missing", hint="start the file with `version = 1`")
+        if base is not None:
+            table = _merged(_shipped_table(_known(base, "base: ")), table, target_file.name)
+        elif "isa" not in table:
+            raise InputError("base: this key is missing", hint=f"name one of {', '.join(CHIPS)}")
+        chip = validate(Chip, table, path)
+        _check_names(chip)
+        if name is not None and name not in (chip.name, chip.isa):
+            raise InputError(f"it describes {chip.isa}, but the code is for {name}")
+    except InputError as error:
+        raise error.in_file(path) from None
+    return chip
+
+
+def _known(name: object, field: str = "") -> str:
+    choices = f"the AMDGPU chips are {', '.join(CHIPS)}"
+    if name is None:
+        raise InputError("the file names no chip", hint=f"give --mcpu; {choices}")
+    if not isinstance(name, str) or name not in CHIPS:
+        raise InputError(f"{field}`{name}` is not a supported chip", hint=choices)
+    return name
+
+
+@cache
+def _shipped(name: str) -> Chip:
+    return validate(Chip, _shipped_table(name), name)
+
+
+@cache
+def _shipped_table(name: str) -> dict[str, Any]:
+    text = (resources.files("shadowfill.targets") / "data" / f"{name}.toml").read_text("utf-8")
+    table = parse_table(text, name, "toml")
+    return _merged(_shipped_table(table.pop("base")), table) if "base" in table else table
+
+
+def _merged(
+    base: Mapping[str, Any], changes: Mapping[str, Any], author: str | None = None, place: str = ""
+) -> dict[str, Any]:
+    """Tables merge key by key; a predicate is replaced whole. Changed figures get `author` as source."""
+    merged = {**base, **({"source": author} if author and "source" in base else {})}
+    for key, value in changes.items():
+        is_table = isinstance(value, dict) and isinstance(base.get(key), dict)
+        if is_table and key != "when" and place != "groups":
+            value = _merged(base[key], value, author, key)
+        elif key not in base and place in ("classes", "hazards") and isinstance(value, dict):
+            if value.keys().isdisjoint({"when", "first", "second"}):
+                hint = nearest(key, base) or f"{place}: {', '.join(base)}"
+                raise InputError(f"{place}.{key}: the base has no such entry to override", hint=hint)
+        merged[key] = value
+    return merged
+
+
+def _check_names(chip: Chip) -> None:
+    for field, name, known in _names_used(chip):
+        if name not in known:
+            hint = nearest(name, known) or f"one of {', '.join(sorted(known))}"
+            raise InputError(f"{field}: `{name}` is not known", hint=hint)
+    if not any(timing.when == Predicate() for timing in chip.classes.values()):
+        raise InputError("classes: none takes every instruction", hint="start with one that has `when = {}`")
+
+
+def _names_used(chip: Chip) -> Iterator[tuple[str, str, frozenset[str]]]:
+    predicates = {f"classes.{name}.when": timing.when for name, timing in chip.classes.items()}
+    predicates |= {f"groups.{name}": group for name, group in chip.groups.items()}
+    for field, predicate in predicates.items():
+        yield from ((field, part.flag, FLAGS) for part in predicate.walk() if part.flag is not None)
+    for name, rule in chip.hazards.items():
+        groups = {"first.group": rule.first.group, "second.group": rule.second.group, "between": rule.between}
+        for key, group in groups.items():
+            if group is not None:
+                yield f"hazards.{name}.{key}", group, frozenset(chip.groups)

@@ -1,0 +1,104 @@
+"""A chip's description, put to work: what an instruction holds, counts and must wait for."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+
+from shadowfill.ir.amdgpu.syntax import register_file
+from shadowfill.ir.instruction import Instruction, Register
+from shadowfill.ir.problem import ISSUE, Count, Use
+from shadowfill.targets.amdgpu import hazards
+from shadowfill.targets.amdgpu.chip import CHIPS, Chip, TimingClass, read_chip
+from shadowfill.targets.amdgpu.decode import decode, nop_slots
+from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.hazards import REMEMBERED, HazardTable
+from shadowfill.targets.amdgpu.timing import Classifier
+
+__all__ = ["CHIPS", "Machine", "load_machine"]
+
+_WIDE_SHIFTS = ("v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64")
+
+
+class Machine:
+    """Wait states are those strictly between two instructions.
+
+    `hazards` hold whatever stands between the two; `bridged_hazards` only if a bridge does.
+    """
+
+    clause_kind = staticmethod(hazards.clause_kind)
+    breaks_clause = staticmethod(hazards.breaks_clause)
+    breaks_run = staticmethod(hazards.breaks_run)
+
+    def __init__(self, chip: Chip):
+        self.chip, self.name, self.isa = chip, chip.name, chip.isa
+        self.resources: dict[str, int] = chip.resources.model_dump(exclude={"source"})
+        self.counters: dict[str, int] = chip.counters.model_dump(exclude={"source"})
+        self._kind = lru_cache(REMEMBERED)(Classifier(chip).kind)
+        self._decoded = lru_cache(REMEMBERED)(decode)
+
+        bridged = {name: rule for name, rule in chip.hazards.items() if rule.between}
+        self._bridges = {rule.between for rule in bridged.values()}
+        self.bridged_hazards = HazardTable(bridged, self._kind)
+        plain = {name: rule for name, rule in chip.hazards.items() if not rule.between}
+        self.hazards = HazardTable(plain, self._kind)
+        self.wait_states = self.hazards.wait_states
+        self.bridged_wait_states = self.bridged_hazards.wait_states
+
+        passes = max(timing.passes for timing in chip.classes.values())
+        figures = (rule.wait_states + passes * rule.plus_passes for rule in chip.hazards.values())
+        self.max_wait_states = max(figures, default=0)
+
+    def __reduce__(self) -> tuple[type["Machine"], tuple[Chip]]:
+        return Machine, (self.chip,)
+
+    def decode(self, instruction: Instruction) -> Effects:
+        return self._decoded(instruction, self.isa)
+
+    def timing(self, effects: Effects) -> TimingClass:
+        return self._kind(effects).timing
+
+    def slots(self, effects: Effects) -> int:
+        """The issue slots that it takes, which are also the wait states that it counts for."""
+        if Trait.NOP in effects.traits:
+            return nop_slots(effects)
+        return 0 if Trait.MARK in effects.traits else 1
+
+    def uses(self, effects: Effects) -> tuple[Use, ...]:
+        slots = self.slots(effects)
+        if slots == 1:
+            return self._kind(effects).uses
+        return (Use(ISSUE, cycles=slots),) if slots else ()
+
+    def counts(self, effects: Effects) -> tuple[Count, ...]:
+        return self._kind(effects).counts
+
+    def reach(self, first: Effects) -> int:
+        """The most wait states that anything can need after `first`."""
+        reach = self.hazards.reach(first)
+        return max(reach, self.bridged_hazards.reach(first)) if self._bridges else reach
+
+    def is_bridge(self, effects: Effects) -> bool:
+        return not self._bridges.isdisjoint(self._kind(effects).groups)
+
+    def shift_amount(self, effects: Effects) -> Register | None:
+        """The VGPR from which a 64-bit shift takes its amount, on a chip where not every VGPR will do."""
+        if not self.chip.errata.shift_amount or effects.opcode not in _WIDE_SHIFTS:
+            return None
+        amount = effects.instruction.operands[1].registers
+        return amount[0] if amount and register_file(amount[0]) == "v" else None
+
+    def with_latencies(self, factor: float) -> "Machine":
+        """The same chip with memory that takes `factor` times as long."""
+        classes = {
+            name: timing.model_copy(update={"latency": max(1, round(timing.latency * factor))})
+            for name, timing in self.chip.classes.items()
+        }
+        return Machine(self.chip.model_copy(update={"classes": classes}))
+
+
+def load_machine(name: str | None, target_file: Path | None = None) -> Machine:
+    return _shipped(name) if target_file is None else Machine(read_chip(name, target_file))
+
+
+@cache
+def _shipped(name: str | None) -> Machine:
+    return Machine(read_chip(name))

@@ -1,0 +1,115 @@
+"""How many waves of a kernel fit on a SIMD, and how many registers each may then use."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+
+from shadowfill.ir.amdgpu.syntax import register_file
+from shadowfill.ir.errors import InputError
+from shadowfill.ir.instruction import Register
+from shadowfill.ir.program import Function
+from shadowfill.targets.amdgpu.machine import Machine
+
+WAVE_LANES = 64
+# A descriptor states its AGPRs' offset in fours, and the hardware hands out vector registers in eights.
+_ACCUM_GRANULE = 4
+_VECTOR_GRANULE = 8
+# What a compiler states as the largest workgroup when the source does not say.
+_UNSTATED_WORKGROUP = 1024
+_USUAL_WORKGROUP_WAVES = 4
+
+
+@dataclass(frozen=True)
+class RegisterUse:
+    """The highest register of each file, plus one."""
+
+    vgpr: int
+    agpr: int
+    sgpr: int
+
+    @property
+    def accum_offset(self) -> int:
+        return round_up(max(self.vgpr, 1), _ACCUM_GRANULE)
+
+    @property
+    def total(self) -> int:
+        return self.accum_offset + self.agpr if self.agpr else self.vgpr
+
+
+def round_up(number: int, multiple: int) -> int:
+    return -(-number // multiple) * multiple
+
+
+def registers_named(function: Function) -> set[Register]:
+    operands = (operand for instruction in function.instructions() for operand in instruction.operands)
+    return {register for operand in operands for register in operand.registers}
+
+
+def registers_used(function: Function) -> RegisterUse:
+    ends = dict.fromkeys("vas", 0)
+    for register in registers_named(function):
+        if (file := register_file(register)) in ends:
+            ends[file] = max(ends[file], int(register[1:]) + 1)
+    return RegisterUse(*ends.values())
+
+
+def registers_allocated(function: Function) -> RegisterUse | None:
+    """What the hardware gives a wave on the word of the kernel's descriptor, if it states numbers."""
+    fields = function.descriptor
+    if not {"next_free_vgpr", "next_free_sgpr", "accum_offset"} <= fields.keys():
+        return None
+    total = round_up(max(fields["next_free_vgpr"], 1), _VECTOR_GRANULE)
+    offset = fields["accum_offset"]
+    return RegisterUse(min(offset, total), max(total - offset, 0), fields["next_free_sgpr"])
+
+
+def workgroup_waves(function: Function) -> int:
+    size = function.workgroup_size
+    return -(-size // WAVE_LANES) if size and size != _UNSTATED_WORKGROUP else _USUAL_WORKGROUP_WAVES
+
+
+def waves_for_registers(machine: Machine, vector: int, sgpr: int) -> int:
+    """`vector` counts VGPRs and AGPRs together, as `RegisterUse.total` does."""
+    files = machine.chip.registers
+    by_vector = files.vector_file // round_up(max(vector, 1), files.vector_granule)
+    by_scalar = files.scalar_file // max(sgpr + files.sgpr_extra, 1)
+    return max(1, min(machine.chip.occupancy.waves, by_vector, by_scalar))
+
+
+def waves_per_simd(machine: Machine, function: Function, lds_bytes: int = 0) -> int:
+    """The waves on the fullest SIMD, with only whole workgroups on a CU. `lds_bytes` is given at launch."""
+    used, fields, chip = registers_used(function), function.descriptor, machine.chip
+    vector = max(used.total, fields.get("next_free_vgpr", 0))
+    waves = waves_for_registers(machine, vector, max(used.sgpr, fields.get("next_free_sgpr", 0)))
+    lds = round_up(fields.get("group_segment_fixed_size", 0) + lds_bytes, chip.lds.granule)
+    if lds > chip.lds.bytes:
+        raise InputError(f"the kernel takes {lds} bytes of LDS, but {machine.name} has {chip.lds.bytes}")
+    # Where the size is not stated, any may be launched: take the one that lets most waves in.
+    is_stated = function.workgroup_size not in (None, _UNSTATED_WORKGROUP)
+    sizes = [workgroup_waves(function)] if is_stated else [1, 2, 4, 8, 16]
+
+    def resident(size: int) -> int:
+        by_registers = waves * chip.occupancy.simds // size
+        workgroups = min(by_registers, chip.lds.bytes // lds) if lds else by_registers
+        return -(-workgroups * size // chip.occupancy.simds)
+
+    return max(map(resident, sizes)) or waves
+
+
+def register_limits(machine: Machine, waves: int) -> dict[str, int]:
+    """`vector` limits the VGPRs, rounded up to the AGPRs' offset, and the AGPRs together."""
+    files, most = machine.chip.registers, machine.chip.occupancy.waves
+    if not 1 <= waves <= most:
+        raise InputError(f"an occupancy of {waves} is not possible: {machine.name} runs 1 to {most} waves")
+    vector = files.vector_file // waves // files.vector_granule * files.vector_granule
+    return {
+        "vgpr": min(files.vgpr, vector),
+        "agpr": max(0, min(files.agpr, vector - _ACCUM_GRANULE)),
+        "vector": vector,
+        "sgpr": min(files.sgpr, files.scalar_file // waves - files.sgpr_extra),
+    }
+
+
+def is_bad_shift_amount(register: Register, used: Container[Register]) -> bool:
+    """gfx90a misreads a 64-bit shift's amount from v7, v15, v23... if the kernel lacks the next VGPR."""
+    following = int(register[1:]) + 1
+    return following % _VECTOR_GRANULE == 0 and f"v{following}" not in used

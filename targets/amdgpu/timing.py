@@ -1,0 +1,84 @@
+"""Picks an instruction's timing class and groups, and says what the class holds and counts."""
+
+import re
+from dataclasses import dataclass, replace
+
+from shadowfill.ir.problem import ISSUE, Count, Use
+from shadowfill.targets.amdgpu.chip import Chip, TimingClass
+from shadowfill.targets.amdgpu.effects import Effects, Role, Trait
+from shadowfill.targets.predicates import OperandKey, View
+
+VALU = "valu"
+MATRIX = "matrix"
+
+_ZERO_FLAG = re.compile(r"(src_)?(vcc|exec)z")
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """All that the chip's predicates say of an instruction."""
+
+    timing: TimingClass
+    groups: frozenset[str]
+    uses: tuple[Use, ...]
+    counts: tuple[Count, ...]
+
+
+class Classifier:
+    """Instructions that differ only in operands which no predicate tests share one `Kind`."""
+
+    def __init__(self, chip: Chip):
+        self._chip = chip
+        predicates = [*(timing.when for timing in chip.classes.values()), *chip.groups.values()]
+        self._tested = tuple({key for predicate in predicates for key in predicate.operands_tested()})
+        self._kinds: dict[tuple[object, ...], Kind] = {}
+
+    def kind(self, effects: Effects) -> Kind:
+        view = view_of(effects)
+        key = (view.opcode, view.flags, *map(view.operands.get, self._tested))
+        if key not in self._kinds:
+            timing = class_of(self._chip, view)
+            view = replace(view, flags=view.flags | {timing.matrix or ""})
+            groups = frozenset(name for name, group in self._chip.groups.items() if group.holds(view))
+            counts = tuple(Count(counter, timing.latency, timing.in_order) for counter in timing.counters)
+            self._kinds[key] = Kind(timing, groups, _uses(self._chip, timing), counts)
+        return self._kinds[key]
+
+
+def class_of(chip: Chip, view: View) -> TimingClass:
+    return next(timing for timing in reversed(chip.classes.values()) if timing.when.holds(view))
+
+
+def view_of(effects: Effects) -> View:
+    """Operands go by position, and modifiers such as `cbsz` by name."""
+    instruction = effects.instruction
+    operands: dict[OperandKey, int | str] = {
+        index: operand.constant if isinstance(operand.constant, int) else operand.text
+        for index, operand in enumerate(instruction.operands)
+    }
+    for name, value in instruction.modifiers.items():
+        if not isinstance(value, tuple):
+            operands[name] = value
+    return View(effects.opcode, effects.traits | _operand_flags(effects), operands)
+
+
+def _operand_flags(effects: Effects) -> frozenset[str]:
+    operands = effects.instruction.operands
+    if Trait.VMEM in effects.traits:
+        has_offset = "buffer_" in effects.opcode and len(operands) > 3 and bool(operands[3].registers)
+        flags = {"wide_data": len(effects.roles.get(Role.DATA, ())) > 2, "sgpr_offset": has_offset}
+        return frozenset(flag for flag, holds in flags.items() if holds)
+    if Trait.VALU in effects.traits and any(_ZERO_FLAG.fullmatch(operand.text) for operand in operands):
+        return frozenset({"reads_zero_flag"})
+    return frozenset()
+
+
+def _uses(chip: Chip, timing: TimingClass) -> tuple[Use, ...]:
+    uses = [Use(ISSUE)]
+    if timing.valu:
+        uses.append(Use(VALU, cycles=timing.valu))
+    if timing.passes:
+        uses.append(Use(MATRIX, cycles=timing.passes, drain=chip.matrix_pipe.drain))
+    elif timing.outside_shadow:
+        uses.append(Use(MATRIX, after_drain=True))
+    return tuple(uses)
