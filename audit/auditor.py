@@ -1,0 +1,120 @@
+"""What an auditor is given and what it offers."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from subprocess import CompletedProcess
+from typing import Literal
+
+from shadowfill.auditors.findings import AuditFinding, FunctionAudit
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.errors import InputError
+from shadowfill.toolchain import programs
+
+_DIAGNOSTIC = re.compile(r"(?:<stdin>:(\d+):\d+: )?error: (?:<stdin>:(\d+):\d+: )?(.*)")
+_COMPLAINT = re.compile(r"\*\*\* Bad machine code: (.*) \*\*\*")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file of IR or MIR, with any number of functions."""
+
+    path: str
+    text: str
+
+    @property
+    def is_mir(self) -> bool:
+        return self.path.endswith(".mir")
+
+
+class PassFailed(Exception):
+    """LLVM crashed or hung, or the audit's own time ran out while it was running."""
+
+    def __init__(self, finding: AuditFinding):
+        super().__init__(finding.message)
+        self.finding = finding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """The user's options, and the time for the file at hand. A program has hung after `hang_seconds`."""
+
+    budget: Budget
+    hang_seconds: float = 60.0
+    mcpu: str | None = None
+    target: Path | None = None
+    llc: str | None = None
+    opt: str | None = None
+    fp_contract: Literal["off", "fast"] = "off"
+    latencies: Literal["true", "llvm"] = "true"
+    max_stages: int | None = None
+
+    def run(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
+        """Runs the user's build of `llc` or `opt`, the first word of `command`, on text that it accepts."""
+        try:
+            return self._run(command, text)
+        except programs.ToolError as error:
+            raise PassFailed(self._failure(command, error)) from None
+
+    def read(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
+        """As `run`, for a user's text: if the program refuses it, the text is to blame."""
+        try:
+            return self._run(command, text)
+        except programs.ToolError as error:
+            if complaint := _COMPLAINT.search(error.stderr):
+                raise InputError(f"LLVM's verifier rejects it before the pass: {complaint[1]}") from None
+            if refusal := _DIAGNOSTIC.search(error.stderr):
+                line = refusal[1] or refusal[2]
+                cause = f"{command[0]} refuses it: {refusal[3]}"
+                raise InputError(cause, line=int(line) if line else None) from None
+            raise PassFailed(self._failure(command, error)) from None
+
+    def _run(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
+        program = programs.find(command[0], {"llc": self.llc, "opt": self.opt}.get(command[0]))
+        # Naming the functions of a stack trace takes LLVM seconds.
+        arguments = [program, *command[1:], "-disable-symbolication", "-o", "-"]
+        done = programs.run(arguments, text, min(self.hang_seconds, self.budget.seconds_left + 1))
+        if unknown := re.search(r"'.*' is not a recognized processor", done.stderr):
+            raise InputError(unknown[0], hint="name one with --mcpu")
+        return done
+
+    def _failure(self, command: Sequence[str], error: programs.ToolError) -> AuditFinding:
+        if self.budget.is_spent and (error.status is None or self.budget.stop.is_set()):
+            return OUT_OF_TIME
+        if error.status is None:
+            cause, message = "hang", f"{command[0]} does not finish in {self.hang_seconds:g} s"
+        else:
+            said = re.search(r"(Bad machine code|Assertion|UNREACHABLE|LLVM ERROR|error:).*", error.stderr)
+            ending = f"signal {-error.status}" if error.status < 0 else f"status {error.status}"
+            reason = said[0].rstrip(" *") if said else ending
+            cause = "-".join(["crash", *re.findall(r"[a-z]+", reason.lower())[:8]])
+            message = f"{command[0]} fails: {reason}"
+        return AuditFinding(
+            kind="crash", cause=cause, message=message, confirmed_by=command[0], run=run_line(command)
+        )
+
+
+OUT_OF_TIME = AuditFinding(kind="uncertain", cause="out-of-time", message="the time limit ended the audit")
+
+
+def run_line(command: Sequence[str]) -> str:
+    """The command as a lit test spells it."""
+    return f"{shlex.join(command)} %s -o -"
+
+
+@dataclass(frozen=True)
+class Auditor:
+    """`audit` may raise InputError or PassFailed; after the latter, it is given each function alone.
+
+    `generate` writes one file with a function for each name, of which it is given at most `batch`.
+    """
+
+    name: str
+    audit: Callable[[Source, Setup], Iterable[FunctionAudit]]
+    generate: Callable[[Random, Sequence[str], Setup], str]
+    generated_suffix: Literal[".ll", ".mir"]
+    batch: int = 1
+    suffixes: tuple[str, ...] = (".ll", ".mir")
