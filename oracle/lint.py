@@ -1,0 +1,74 @@
+"""What is wrong with one function by itself, with no original to compare it with."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from shadowfill.ir.amdgpu.syntax import register_file
+from shadowfill.ir.errors import Finding
+from shadowfill.ir.program import Function, Program
+from shadowfill.oracle.wait_counts import missing_waits
+from shadowfill.oracle.wait_states import broken_clauses, missing_wait_states
+from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.encoding import encoding_faults
+from shadowfill.targets.amdgpu.machine import Machine
+from shadowfill.targets.amdgpu.occupancy import is_bad_shift_amount, registers_allocated, registers_named
+
+
+def lint(machine: Machine, program: Program, function: Function) -> list[Finding]:
+    """The findings in the order of their lines."""
+    blocks = [list(map(machine.decode, block.instructions)) for block in function.blocks]
+    code = list(chain.from_iterable(blocks))
+    findings = chain(
+        _unknown_or_unencodable(machine, code),
+        _past_allocation(function),
+        _bad_shift_amounts(machine, function, code),
+        missing_waits(machine, function, blocks),
+        missing_wait_states(machine, function, blocks),
+        broken_clauses(machine, blocks) if program.xnack else (),
+    )
+    return sorted(findings, key=lambda finding: finding.line)
+
+
+def _unknown_or_unencodable(machine: Machine, code: Sequence[Effects]) -> Iterator[Finding]:
+    for effects in code:
+        line = effects.instruction.line
+        faults = encoding_faults(effects, machine.isa)
+        yield from (Finding("encoding", line, fault) for fault in faults)
+        if Trait.UNKNOWN in effects.traits and not faults:
+            message = f"the effects of `{effects.instruction.text.strip()}` on {machine.isa} are not known"
+            yield Finding("unknown_opcode", line, message, "nothing is moved across it")
+
+
+def _past_allocation(function: Function) -> Iterator[Finding]:
+    """The hardware does not trap: reads give register 0, and writes vanish or land on an AGPR."""
+    allocated = registers_allocated(function)
+    if allocated is None:
+        return
+    files = {
+        "v": (allocated.vgpr, "VGPRs", "`.amdhsa_accum_offset` and `.amdhsa_next_free_vgpr`"),
+        "a": (allocated.agpr, "AGPRs", "`.amdhsa_next_free_vgpr`"),
+        "s": (allocated.sgpr, "SGPRs", "`.amdhsa_next_free_sgpr`"),
+    }
+    outside = {
+        register
+        for register in registers_named(function)
+        if register_file(register) in files and int(register[1:]) >= files[register[0]][0]
+    }
+    for instruction in function.instructions() if outside else ():
+        named = (register for operand in instruction.operands for register in operand.registers)
+        if register := next(filter(outside.__contains__, named), None):
+            count, noun, fields = files[register[0]]
+            message = f"{instruction.mnemonic} names {register}, but the kernel is given {count} {noun}"
+            yield Finding("encoding", instruction.line, message, f"raise {fields}")
+
+
+def _bad_shift_amounts(machine: Machine, function: Function, code: Sequence[Effects]) -> Iterator[Finding]:
+    shifts = [(effects, amount) for effects in code if (amount := machine.shift_amount(effects))]
+    used = registers_named(function) if shifts else set()
+    for effects, amount in shifts:
+        if is_bad_shift_amount(amount, used):
+            message = (
+                f"{effects.opcode} takes its amount from {amount}, "
+                f"which {machine.isa} misreads when the kernel does not use the next VGPR"
+            )
+            yield Finding("hazard", effects.instruction.line, message, "keep the amount in another VGPR")
