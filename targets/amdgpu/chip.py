@@ -87,9 +87,13 @@ class Errata(Sourced):
 
 
 class TimingClass(Sourced):
-    """Holds the VALU for `valu` slots and the matrix pipe for `passes`; completes after `latency`."""
+    """Holds the VALU for `valu` slots and the matrix pipe for `passes`; completes after `latency`.
+
+    The default `priority` is above that of every shipped class, so a user's own class wins.
+    """
 
     when: Predicate
+    priority: Slots = 10
     valu: Slots = 0
     matrix: MatrixKind | None = None
     passes: Slots = 0
@@ -221,7 +225,7 @@ def _check_names(chip: Chip) -> None:
             hint = nearest(name, known) or f"one of {', '.join(sorted(known))}"
             raise InputError(f"{field}: `{name}` is not known", hint=hint)
     if not any(timing.when == Predicate() for timing in chip.classes.values()):
-        raise InputError("classes: none takes every instruction", hint="start with one that has `when = {}`")
+        raise InputError("classes: none takes every instruction", hint="add one that has `when = {}`")
 
 
 def _names_used(chip: Chip) -> Iterator[tuple[str, str, frozenset[str]]]:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from shadowfill.ir.errors import InputError
 from shadowfill.ir.problem import ISSUE, Count, Use
 from shadowfill.targets.amdgpu.chip import Chip, TimingClass
 from shadowfill.targets.amdgpu.effects import Effects, Role, Trait
@@ -46,7 +47,12 @@ class Classifier:
 
 
 def class_of(chip: Chip, view: View) -> TimingClass:
-    return next(timing for timing in reversed(chip.classes.values()) if timing.when.holds(view))
+    priorities = {name: timing.priority for name, timing in chip.classes.items() if timing.when.holds(view)}
+    best, *tied = sorted(name for name in priorities if priorities[name] == max(priorities.values()))
+    if tied:
+        cause = f"the target's classes `{best}` and `{tied[0]}` both take {view.opcode}"
+        raise InputError(cause, hint="give one of them a higher `priority`")
+    return chip.classes[best]
 
 
 def view_of(effects: Effects) -> View:
