@@ -1,6 +1,7 @@
 """The syntax of one AMDGPU instruction: mnemonic, operands and modifiers."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 
 from shadowfill.ir.errors import InputError
@@ -55,8 +56,23 @@ def _arguments(mnemonic: str, text: str) -> tuple[tuple[Operand, ...], dict[str,
         elif word in _FLAGS and (word != "scc" or not mnemonic.startswith(("v_", "s_"))):
             modifiers[word] = True
         elif not (mnemonic == "s_waitcnt" and word == "&"):
-            operands.append(_operand(word))
+            operands.append(parse_operand(word))
     return tuple(operands), modifiers
+
+
+def replace_operands(instruction: Instruction, texts: Mapping[int, str]) -> str:
+    """The instruction's text with other operands at these indices, inside the same `-`, `|..|` or `sext`."""
+    mnemonic, *rest = instruction.text.split(None, 1)
+    words, index, previous = [mnemonic], 0, ""
+    for word in _words("".join(rest)):
+        if _arguments(instruction.mnemonic, word)[0]:
+            old = instruction.operands[index].text
+            before, _, after = word.rpartition(old)
+            words[-1] += "," * bool(previous)
+            word = before + texts.get(index, old) + after
+            index += 1
+        words.append(previous := word)
+    return " ".join(words)
 
 
 def _words(text: str) -> list[str]:
@@ -94,7 +110,7 @@ def _modifier(text: str) -> Modifier:
 
 
 @lru_cache(maxsize=8192)
-def _operand(word: str) -> Operand:
+def parse_operand(word: str) -> Operand:
     flags: set[str] = set()
     while _constant(word) is None:
         if word.startswith("-"):
