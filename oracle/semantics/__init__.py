@@ -1,0 +1,1 @@
+"""What instructions compute, bit for bit, and whether two computations agree."""

@@ -1,0 +1,116 @@
+"""Floating-point terms in normal form: a product's signs gathered in one flag."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from shadowfill.oracle.semantics.floats import (
+    NEAREST,
+    ROUNDING,
+    TOWARD_ZERO,
+)
+from shadowfill.oracle.semantics.terms import (
+    Term,
+    concat,
+    constant,
+    extract,
+    integer,
+    make,
+    select,
+)
+
+
+class Flags(NamedTuple):
+    """The product is `negated` before it is rounded. `contract` is MIR's flag, and changes no value."""
+
+    negated: bool = False
+    contract: bool = False
+
+
+def fneg(x: Term) -> Term:
+    return x.args[0] if x.op == "fneg" else make("fneg", (x,), x.bits)
+
+
+def fabs(x: Term) -> Term:
+    while x.op in ("fneg", "fabs"):
+        x = x.args[0]
+    return make("fabs", (x,), x.bits)
+
+
+def fadd(x: Term, y: Term, control: Term, *, contract: bool = False) -> Term:
+    args = (absorb_sign(x), absorb_sign(y), control)
+    return make("fadd", args, x.bits, Flags(contract=contract))
+
+
+def fmul(x: Term, y: Term, control: Term, *, contract: bool = False) -> Term:
+    factors, negated = _factors(x, y)
+    return make("fmul", (*factors, control), x.bits, Flags(negated, contract))
+
+
+def fma(x: Term, y: Term, z: Term, control: Term) -> Term:
+    factors, negated = _factors(x, y)
+    return make("fma", (*factors, absorb_sign(z), control), x.bits, Flags(negated))
+
+
+def mad(x: Term, y: Term, z: Term, control: Term) -> Term:
+    """Rounds the product too, and flushes denormals whatever the mode says."""
+    flushing = concat(extract(control, 0, 2), constant(0, 2), extract(control, 4, 1))
+    return fadd(fmul(x, y, flushing), z, flushing)
+
+
+def fconvert(x: Term, bits: int, control: Term) -> Term:
+    return make("fconvert", (x, control), bits)
+
+
+def fclamp(x: Term, nan_to_zero: Term) -> Term:
+    return make("fclamp", (x, nan_to_zero), x.bits)
+
+
+def absorb_sign(x: Term) -> Term:
+    """Turns -(a * b) into (-a) * b where rounding is symmetric. Only a NaN's sign can tell them apart."""
+    if x.op != "fneg" or x.args[0].op != "fmul":
+        return x
+    product = x.args[0]
+    control = product.args[2].value
+    if control is None or control & ROUNDING not in (NEAREST, TOWARD_ZERO):
+        return x
+    return make("fmul", product.args, x.bits, product.detail._replace(negated=not product.detail.negated))
+
+
+def _factors(x: Term, y: Term) -> tuple[tuple[Term, Term], bool]:
+    (x, x_negated), (y, y_negated) = _without_sign(x), _without_sign(y)
+    return (x, y), x_negated != y_negated
+
+
+def _without_sign(x: Term) -> tuple[Term, bool]:
+    if x.op == "fneg" or (x.value or 0) >> x.bits - 1:
+        return fneg(x), True
+    return x, False
+
+
+def rebuild(term: Term, args: Sequence[Term]) -> Term:
+    """The same op on other arguments, in normal form again."""
+    if tuple(args) == term.args:
+        return term
+    match term.op:
+        case "extract":
+            return extract(args[0], term.detail, term.bits)
+        case "concat":
+            return concat(*args)
+        case "select":
+            return select(*args)
+        case "and" | "or":
+            return integer(term.op, *args)
+        case "fneg":
+            return fneg(*args)
+        case "fadd":
+            return fadd(*args, contract=term.detail.contract)
+        case "fmul":
+            return fmul(signed_factor(term, args[0]), args[1], args[2], contract=term.detail.contract)
+        case "fma":
+            return fma(signed_factor(term, args[0]), *args[1:])
+    return make(term.op, tuple(args), term.bits, term.detail)
+
+
+def signed_factor(product: Term, factor: Term) -> Term:
+    """The factor with the sign that an `fmul` or `fma` keeps in its flags."""
+    return fneg(factor) if product.detail.negated else factor

@@ -1,0 +1,131 @@
+"""Terms in Z3's theories of bit vectors and floats. Import this module only when it is needed.
+
+An uninterpreted function becomes a free variable, not a Z3 function: it may read other lanes, so
+arguments that agree in this lane alone say nothing of its results.
+"""
+
+import operator
+import threading
+from collections.abc import Callable, Container, Hashable, Mapping, Sequence
+from typing import Any
+
+import z3
+
+from shadowfill.oracle.semantics.floats import FORMATS, KEEP_INPUTS, KEEP_RESULT, ROUNDING, SATURATE, Format
+from shadowfill.oracle.semantics.terms import Term, cone, is_free
+
+Expression = Any
+
+_INTEGER: dict[str, Callable[[Expression, Expression], Expression]] = {
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "shl": operator.lshift,
+    "ashr": operator.rshift,
+    "lshr": z3.LShR,
+    "umin": lambda x, y: z3.If(z3.ULT(x, y), x, y),
+    "umax": lambda x, y: z3.If(z3.ULT(x, y), y, x),
+    "concat": lambda low, high: z3.Concat(high, low),
+}
+_ROUNDED = {"fadd": z3.fpAdd, "fmul": z3.fpMul, "fma": z3.fpFMA}
+
+# Z3's context is not safe for threads.
+LOCK = threading.Lock()
+_PROVED: set[Hashable] = set()
+
+
+def differ(before: Term, after: Term, seconds: float, cut: Container[Term] = ()) -> Mapping[Term, int] | bool:
+    """False if the two are equal, else inputs that tell them apart, or True if time ran out.
+
+    Terms in `cut` count as inputs. A proof is remembered by its shape, whatever its inputs are.
+    """
+    terms = cone((before, after), cut, into_functions=False)
+    inputs = {term: None for term in terms if is_free(term) or (term in cut and term.value is None)}
+    place = {term: index for index, term in enumerate(terms)}
+    shape = (
+        place[before],
+        place[after],
+        *(
+            term.bits if term in inputs else (term.op, term.bits, term.detail, *map(place.get, term.args))
+            for term in terms
+        ),
+    )
+    if shape in _PROVED:
+        return False
+    with LOCK:
+        meaning: dict[Term, Expression] = {}
+        for term in terms:
+            meaning[term] = (
+                z3.BitVec(f"x{place[term]}", term.bits)
+                if term in inputs
+                else express(term, [meaning[arg] for arg in term.args])
+            )
+        solver = z3.Solver()
+        solver.set(timeout=max(1, int(1000 * seconds)))
+        solver.add(z3.simplify(meaning[before] != meaning[after]))
+        answer = solver.check()
+        if answer == z3.sat:
+            model = solver.model()
+            return {term: model.eval(meaning[term], model_completion=True).as_long() for term in inputs}
+        if answer == z3.unsat:
+            _PROVED.add(shape)
+        return bool(answer != z3.unsat)
+
+
+def express(term: Term, args: Sequence[Expression]) -> Expression:
+    """An interpreted term as a bit vector, given those of its arguments."""
+    sign = 1 << term.bits - 1
+    match term.op:
+        case "constant":
+            return z3.BitVecVal(term.detail, term.bits)
+        case "extract":
+            return z3.Extract(term.detail + term.bits - 1, term.detail, args[0])
+        case "select":
+            return z3.If(args[0] == 1, args[1], args[2])
+        case "fneg":
+            return args[0] ^ sign
+        case "fabs":
+            return args[0] & sign - 1
+        case "fclamp":
+            return _clamp(FORMATS[term.bits], *args)
+        case "fadd" | "fmul" | "fma" | "fconvert":
+            return _rounded(term, args[:-1], args[-1])
+    return _INTEGER[term.op](*args)
+
+
+def _sort(form: Format) -> Expression:
+    return z3.FPSort(form.bits - form.fraction - 1, form.fraction + 1)
+
+
+def _flushed(pattern: Expression, keep: Expression) -> Expression:
+    form = FORMATS[pattern.size()]
+    return z3.If(z3.And(keep == 0, pattern & form.infinity == 0), pattern & form.sign, pattern)
+
+
+def _rounded(term: Term, patterns: Sequence[Expression], control: Expression) -> Expression:
+    form = FORMATS[term.bits]
+    numbers = [z3.fpBVToFP(_flushed(x, control & KEEP_INPUTS), _sort(FORMATS[x.size()])) for x in patterns]
+    rounding = z3.RTZ()
+    for code, mode in enumerate((z3.RNE(), z3.RTP(), z3.RTN())):
+        rounding = z3.If(control & ROUNDING == code, mode, rounding)
+    if term.op == "fconvert":
+        result = z3.fpFPToFP(rounding, numbers[0], _sort(form))
+    else:
+        first = z3.fpNeg(numbers[0]) if term.detail.negated else numbers[0]
+        result = _ROUNDED[term.op](rounding, first, *numbers[1:])
+    pattern = z3.fpToIEEEBV(result)
+    overflowed = z3.And(z3.fpIsInf(result), *(z3.Not(z3.fpIsInf(number)) for number in numbers))
+    pattern = z3.If(z3.And(control & SATURATE != 0, overflowed), pattern - 1, pattern)
+    return z3.If(
+        z3.fpIsNaN(result), z3.BitVecVal(form.nan, form.bits), _flushed(pattern, control & KEEP_RESULT)
+    )
+
+
+def _clamp(form: Format, pattern: Expression, nan_to_zero: Expression) -> Expression:
+    zero, one, nan = (z3.BitVecVal(value, form.bits) for value in (0, form.one, form.nan))
+    number = z3.fpBVToFP(pattern, _sort(form))
+    within = z3.If(number < 0, zero, z3.If(number > 1, one, pattern))
+    return z3.If(z3.fpIsNaN(number), z3.If(nan_to_zero == 1, zero, nan), within)
