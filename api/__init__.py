@@ -1,1 +1,36 @@
-"""Provably optimal instruction schedules where compilers use heuristics."""
+"""Provably optimal instruction schedules where compilers use heuristics.
+
+docs/reference.md describes these names. Each is imported on first use, so that the command starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from shadowfill.commands import analyze, solve, verify
+    from shadowfill.ir.errors import InputError
+    from shadowfill.ir.problem import Problem, Schedule
+    from shadowfill.results import LoopResult, Result
+
+__all__ = ["InputError", "LoopResult", "Problem", "Result", "Schedule", "analyze", "solve", "verify"]
+
+_HOMES = {
+    "InputError": "ir.errors",
+    "LoopResult": "results",
+    "Problem": "ir.problem",
+    "Result": "results",
+    "Schedule": "ir.problem",
+    "analyze": "commands",
+    "solve": "commands",
+    "verify": "commands",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'shadowfill' has no attribute {name!r}")
+    return getattr(import_module(f"shadowfill.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from shadowfill.cli.main import main
+
+main()

@@ -1,0 +1,81 @@
+"""The options that several commands take, each declared once."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from shadowfill.ir.errors import InputError
+from shadowfill.options import Options
+from shadowfill.options import Scheduler as SchedulerName
+
+DEFAULTS = Options()
+
+
+def _option(flag: str, metavar: str | None, text: str) -> Any:
+    return Option(flag, metavar=metavar, help=text)
+
+
+Mcpu = Annotated[str | None, _option("--mcpu", "NAME", "The chip or CPU. Default: what the file says.")]
+Target = Annotated[Path | None, _option("--target", "FILE", "Your own machine description.")]
+Loop = Annotated[str | None, _option("--loop", "LABEL", "Only this loop.")]
+Scheduler = Annotated[
+    SchedulerName, _option("--scheduler", "NAME", "optimal, or one of the heuristics sms, ims and list.")
+]
+TimeLimit = Annotated[
+    float, _option("--time-limit", "SECONDS", "Wall clock. The best checked result so far is returned.")
+]
+MaxStages = Annotated[
+    int | None,
+    _option("--max-stages", "N", "1 means no prologue or epilogue. Default: 3 for AMDGPU assembly, else 4."),
+]
+KeepRegisters = Annotated[bool, _option("--keep-registers", None, "AMDGPU: no renaming.")]
+Limit = Annotated[list[str] | None, _option("--limit", "SET=N", "The limit of a pressure set; repeatable.")]
+Occupancy = Annotated[
+    int | None, _option("--occupancy", "WAVES", "AMDGPU: waves per SIMD to leave room for. Default: as now.")
+]
+LdsBytes = Annotated[int, _option("--lds-bytes", "N", "LDS given at launch. It counts towards occupancy.")]
+AssumeNoAlias = Annotated[
+    bool, _option("--assume-no-alias", None, "Accesses through different base addresses do not overlap.")
+]
+CrossHints = Annotated[
+    bool, _option("--cross-hints", None, "AMDGPU: move code across s_setprio and sched_barrier.")
+]
+FpContract = Annotated[
+    Literal["off", "fast"], _option("--fp-contract", "off|fast", "fast lets multiply and add fuse.")
+]
+Latencies = Annotated[
+    Literal["true", "llvm"],
+    _option("--latencies", "true|llvm", "MIR: llvm counts 1 cycle into a PHI, as LLVM's pipeliner does."),
+]
+Sweep = Annotated[str | None, _option("--sweep", "SET", "Also find the best II at each limit of this set.")]
+Candidates = Annotated[
+    int, _option("--candidates", "N", "AMDGPU: write up to N different schedules: k.s, k.2.s, ...")
+]
+Rewrite = Annotated[
+    Literal["live-reg"] | None,
+    _option("--rewrite", "live-reg", "LLVM IR: choose which small vectors cross blocks packed."),
+]
+Llc = Annotated[str | None, _option("--llc", "PATH", "The llc to run. Default: llc-22, then llc.")]
+Opt = Annotated[str | None, _option("--opt", "PATH", "The opt to run. Default: opt-22, then opt.")]
+Workers = Annotated[int | None, _option("--workers", "N", "Solver threads. Default: the usable cores.")]
+Seed = Annotated[int, _option("--seed", "N", "Seed of the search.")]
+EmitGraph = Annotated[
+    Path | None, _option("--emit-graph", "FILE", "Save each loop as a loop graph, or for Graphviz (.dot).")
+]
+Json = Annotated[bool, _option("--json", None, "Print the result as JSON.")]
+
+
+def api_options(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a command's parameters that the Python API takes as options."""
+    options = {field.name: parameters[field.name] for field in fields(Options) if field.name in parameters}
+    return {**options, "limits": dict(map(_limit, parameters.get("limit") or ()))}
+
+
+def _limit(text: str) -> tuple[str, int]:
+    name, _, figure = text.rpartition("=")
+    if not name or not figure.isdecimal():
+        raise InputError(f"--limit takes SET=N, such as vgpr=128, not `{text}`")
+    return name, int(figure)

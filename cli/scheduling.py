@@ -1,0 +1,124 @@
+"""The commands `solve` and `analyze`."""
+
+import threading
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import shadowfill
+from shadowfill.cli import arguments as shared
+from shadowfill.cli.arguments import DEFAULTS, api_options
+from shadowfill.cli.progress import progress_display
+from shadowfill.cli.summary import summary
+from shadowfill.cli.terminal import say, say_json, warn
+from shadowfill.outputs import output_paths
+from shadowfill.results import Result
+
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="Assembly (.s, .amdgcn), .mir, .ll or a loop graph (.json).")
+]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="OUT", help="Where to write. From .ll or .mir, llc finishes a .s."
+    ),
+]
+
+
+def solve(
+    context: typer.Context,
+    file: File,
+    output: Output = None,
+    mcpu: shared.Mcpu = None,
+    target: shared.Target = None,
+    loop: shared.Loop = None,
+    scheduler: shared.Scheduler = DEFAULTS.scheduler,
+    time_limit: shared.TimeLimit = DEFAULTS.time_limit,
+    max_stages: shared.MaxStages = None,
+    keep_registers: shared.KeepRegisters = False,
+    limit: shared.Limit = None,
+    occupancy: shared.Occupancy = None,
+    lds_bytes: shared.LdsBytes = DEFAULTS.lds_bytes,
+    assume_no_alias: shared.AssumeNoAlias = False,
+    cross_hints: shared.CrossHints = False,
+    fp_contract: shared.FpContract = DEFAULTS.fp_contract,
+    latencies: shared.Latencies = DEFAULTS.latencies,
+    sweep: shared.Sweep = None,
+    candidates: shared.Candidates = DEFAULTS.candidates,
+    rewrite: shared.Rewrite = None,
+    llc: shared.Llc = None,
+    opt: shared.Opt = None,
+    workers: shared.Workers = None,
+    seed: shared.Seed = DEFAULTS.seed,
+    emit_graph: shared.EmitGraph = None,
+    json: shared.Json = False,
+) -> None:
+    """Schedule the innermost loops of FILE, with a proved lower bound.
+
+    Only a result that the checker has passed is written. Ctrl-C ends the search and keeps the best so far.
+
+    \b
+    Examples:
+      shadowfill solve attn.s -o fast.s
+      shadowfill solve attn.s -o fast.s --max-stages 1 --keep-registers
+      shadowfill solve k.ll --mcpu neoverse-n1 -o k.s
+      shadowfill solve loop.json --limit fpr=6 --sweep fpr --json
+    """
+    options, stop = api_options(context.params), threading.Event()
+    with progress_display(time_limit, stop) as listener:
+        result = shadowfill.solve(
+            file, output, emit_graph=emit_graph, stop=stop, listener=listener, **options
+        )
+    if stop.is_set():
+        warn("Interrupted: this is the best checked result so far.")
+    if result.text is None and output:
+        warn(f"{output} was not written, as there is no schedule.")
+    elif result.text is not None and not output and not json:
+        warn("Nothing is written without -o OUT.")
+    _finish(result, output_paths(result, output, emit_graph), is_solved=True, as_json=json)
+
+
+def analyze(
+    context: typer.Context,
+    file: File,
+    mcpu: shared.Mcpu = None,
+    target: shared.Target = None,
+    loop: shared.Loop = None,
+    time_limit: shared.TimeLimit = DEFAULTS.time_limit,
+    max_stages: shared.MaxStages = None,
+    keep_registers: shared.KeepRegisters = False,
+    limit: shared.Limit = None,
+    occupancy: shared.Occupancy = None,
+    lds_bytes: shared.LdsBytes = DEFAULTS.lds_bytes,
+    assume_no_alias: shared.AssumeNoAlias = False,
+    cross_hints: shared.CrossHints = False,
+    fp_contract: shared.FpContract = DEFAULTS.fp_contract,
+    latencies: shared.Latencies = DEFAULTS.latencies,
+    rewrite: shared.Rewrite = None,
+    llc: shared.Llc = None,
+    opt: shared.Opt = None,
+    workers: shared.Workers = None,
+    seed: shared.Seed = DEFAULTS.seed,
+    emit_graph: shared.EmitGraph = None,
+    json: shared.Json = False,
+) -> None:
+    """Report cycles, lower bound, stalls and missing waits; change nothing.
+
+    The lower bound holds for all that `solve` may do under the same options.
+
+    \b
+    Examples:
+      shadowfill analyze attn.s
+      shadowfill analyze k.ll --mcpu a64fx --emit-graph k.dot
+    """
+    result = shadowfill.analyze(file, emit_graph=emit_graph, **api_options(context.params))
+    _finish(result, output_paths(result, None, emit_graph), is_solved=False, as_json=json)
+
+
+def _finish(result: Result, written: list[Path], *, is_solved: bool, as_json: bool) -> None:
+    if as_json:
+        say_json(result.to_json())
+    else:
+        say([*summary(result, is_solved=is_solved), *(f"Wrote {path}." for path in written)])
+    raise typer.Exit(result.exit_status)
