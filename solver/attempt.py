@@ -1,0 +1,145 @@
+"""Builds the model of a frame and runs CP-SAT on it, within a budget."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+
+from ortools.sat.python import cp_model
+
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.problem import Problem, Schedule
+from shadowfill.oracle.schedule import check_schedule
+from shadowfill.solver import constraints
+from shadowfill.solver.counters import add_counters
+from shadowfill.solver.frames import Frame, Space
+from shadowfill.solver.grid import Grid
+from shadowfill.solver.intervals import Intervals
+from shadowfill.solver.timeline import OutOfTime, Timeline
+from shadowfill.solver.variables import Variables, new_variables, solved_schedule
+
+FAMILIES = (
+    constraints.add_stages,
+    constraints.add_tails,
+    constraints.add_choices,
+    constraints.add_dependences,
+    constraints.add_waits,
+    constraints.add_resources,
+    constraints.add_block_end,
+    constraints.add_drains,
+    constraints.add_pressure,
+    constraints.add_clauses,
+    add_counters,
+)
+_GRID_FIRST = 4_000  # cells up to which Booleans are tried before intervals
+_GRID_AT_ALL = 60_000
+_POLL_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """`effort` is in CP-SAT's deterministic seconds, so that where it gives up does not depend on the load."""
+
+    problem: Problem
+    frame: Frame
+    encoding: type[Grid] | type[Intervals]
+    effort: float
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A schedule, a proof that the frame holds none, or neither."""
+
+    schedule: Schedule | None = None
+    is_refuted: bool = False
+
+    @property
+    def is_decided(self) -> bool:
+        return self.is_refuted or self.schedule is not None
+
+
+def decide(space: Space, ii: int, effort: float, budget: Budget) -> Answer:
+    """Is there a schedule at this II? No one encoding wins, so each gets the effort."""
+    frame = None if budget.is_spent else space.frame(ii)
+    if frame is None:
+        return Answer(is_refuted=not budget.is_spent)
+    encodings: list[type[Grid] | type[Intervals]] = [Intervals]
+    if frame.cells <= _GRID_AT_ALL * min(1, effort):
+        encodings.insert(0 if frame.cells <= _GRID_FIRST else 1, Grid)
+    attempts = [Attempt(space.problem, frame, encoding, effort) for encoding in encodings]
+    return next((a for a in race(attempts, budget, lambda a: a.is_decided) if a.is_decided), Answer())
+
+
+def race(attempts: Sequence[Attempt], budget: Budget, wins: Callable[[Answer], bool]) -> list[Answer]:
+    """The answer to each attempt. They run on the budget's workers, and end as soon as one `wins`.
+
+    They run in threads even with one worker, since Python handles Ctrl-C only in an idle main thread.
+    """
+    lanes = min(budget.workers, len(attempts))
+    shared = replace(budget, stop=threading.Event(), workers=budget.workers // lanes)
+    solvers = [cp_model.CpSolver() for _ in attempts]
+
+    def run(attempt: Attempt, solver: cp_model.CpSolver) -> Answer:
+        answer = _answer(attempt, solver, shared)
+        if wins(answer):
+            shared.stop.set()
+        return answer
+
+    with ThreadPoolExecutor(lanes) as pool:
+        futures = [pool.submit(run, *job) for job in zip(attempts, solvers, strict=True)]
+        running = set(futures)
+        try:
+            while running and not (budget.is_spent or shared.is_spent):
+                running = wait(running, _POLL_SECONDS, FIRST_COMPLETED).not_done
+        finally:
+            shared.stop.set()
+            while running:
+                for solver in solvers:
+                    solver.stop_search()
+                running = wait(running, _POLL_SECONDS).not_done
+    return [future.result() for future in futures]
+
+
+def _answer(attempt: Attempt, solver: cp_model.CpSolver, budget: Budget) -> Answer:
+    timeline = attempt.encoding(attempt.frame.ii, attempt.problem.cyclic, budget)
+    try:
+        variables = _build(timeline, attempt.problem, attempt.frame)
+    except OutOfTime:
+        return Answer()
+    _tune(solver, attempt, budget)
+    status = solver.solve(timeline.model)
+    if status == cp_model.MODEL_INVALID:
+        raise RuntimeError(f"the scheduler built an invalid model: {timeline.model.validate()}")
+    if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+        return Answer(is_refuted=status == cp_model.INFEASIBLE)
+    schedule = solved_schedule(variables, timeline, solver)
+    if faults := check_schedule(attempt.problem, schedule):
+        raise RuntimeError(f"the scheduler's model admits an illegal schedule: {faults[0]}")
+    return Answer(schedule)
+
+
+def _build(timeline: Timeline, problem: Problem, frame: Frame) -> Variables:
+    variables = new_variables(problem, frame, timeline)
+    for family in FAMILIES:
+        timeline.keep_to_budget()
+        family(timeline, problem, variables)
+    for first, second in frame.ordered:
+        timeline.separate(variables.ops[first], variables.ops[second], 0)
+    points = [*variables.ops, *variables.waits]
+    for node, time in frame.hint.items():
+        timeline.suggest(points[node], time)
+    return variables
+
+
+def _tune(solver: cp_model.CpSolver, attempt: Attempt, budget: Budget) -> None:
+    parameters = solver.parameters
+    parameters.num_workers = budget.workers
+    parameters.random_seed = (budget.seed + attempt.seed) % 2**31
+    parameters.max_time_in_seconds = budget.seconds_left
+    parameters.max_deterministic_time = attempt.effort * budget.workers
+    parameters.catch_sigint_signal = False
+    parameters.linearization_level = 0
+    parameters.symmetry_level = 0
+    parameters.cp_model_probing_level = 0
+    parameters.max_presolve_iterations = 1
