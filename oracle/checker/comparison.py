@@ -1,0 +1,94 @@
+"""The checker's entry: two programs in, one verdict out."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable
+
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.errors import Finding
+from shadowfill.ir.program import Function, Program
+from shadowfill.oracle.checker.completion import late_completions
+from shadowfill.oracle.checker.execution import Pairing
+from shadowfill.oracle.checker.proof import prove
+from shadowfill.oracle.checker.refutation import refute
+from shadowfill.oracle.checker.segments import Side
+from shadowfill.oracle.checker.surroundings import function_pairs, other_differences
+from shadowfill.oracle.checker.verdict import Mismatch, Rules, Verdict, combined
+from shadowfill.oracle.lint import lint
+from shadowfill.targets.amdgpu.machine import Machine
+
+_EARLY_LAPS = 3
+
+
+def check(before: Program, after: Program, machine: Machine, rules: Rules, budget: Budget) -> Verdict:
+    """Raises `InputError` if the two are for different chips, or hold different functions."""
+    verdicts = []
+    pairs = function_pairs(before, after)
+    if differences := other_differences(before, after):
+        return Verdict("unknown", (*differences,))
+    for old, new in pairs:
+        if faults := _new_faults(machine, (before, old), (after, new)):
+            verdicts.append(Verdict("wrong", (*faults,)))
+        if _spelling(old) != _spelling(new):
+            verdicts.append(compare(Side(machine, old), Side(machine, new), machine, rules, budget))
+    return combined(verdicts)
+
+
+def compare(before: Side, after: Side, machine: Machine, rules: Rules, budget: Budget) -> Verdict:
+    """Values, memory order and completion. Cheap attempts come first; only an exact path can refute."""
+
+    def attempt(early_laps: int, *, proves_registers: bool = False) -> Verdict:
+        pairing = Pairing(before, after, rules, budget)
+        pairing.values.proves_registers = proves_registers
+        try:
+            proof = prove(pairing, early_laps)
+        except Mismatch as mismatch:
+            return Verdict("unknown", (_doubt(mismatch),))
+        late = late_completions(machine, pairing.ordering, proof)
+        return Verdict("wrong" if late else "ok", (*late,), (*sorted(pairing.ordering.assumed),))
+
+    branches = len(before.blocks) > 1 or any(block.successors for block in before.function.blocks)
+    verdict = attempt(0)
+    if verdict.verdict == "unknown" and len(after.blocks) != len(before.blocks):
+        verdict = attempt(_EARLY_LAPS)
+    if verdict.verdict != "unknown":
+        return verdict
+    mismatch = refute(Pairing(before, after, rules, budget.part(0.7), logs=True))
+    if mismatch:
+        return Verdict("wrong" if mismatch.is_certain else "unknown", (mismatch.finding,))
+    return attempt(0, proves_registers=True) if branches and not budget.is_spent else verdict
+
+
+def _doubt(mismatch: Mismatch) -> Finding:
+    finding = mismatch.finding
+    if not mismatch.is_certain:
+        return finding
+    claim = finding.message.partition(" differs ")[0] + " differs" if mismatch.value else finding.message
+    return Finding(finding.kind, finding.line, f"no path was found that shows it, but it may be that {claim}")
+
+
+def _spelling(function: Function) -> Hashable:
+    return (*((block.successors, *(one.text for one in block.instructions)) for block in function.blocks),)
+
+
+def _new_faults(
+    machine: Machine, before: tuple[Program, Function], after: tuple[Program, Function]
+) -> list[Finding]:
+    """A fault is an old one only if the original has it word for word, at the same instruction."""
+
+    def faults(program: Program, function: Function) -> list[tuple[Hashable, Finding]]:
+        texts = {one.line: " ".join(one.text.split()) for one in function.instructions()}
+        return [
+            ((one.kind, texts.get(one.line), re.sub(r"line \d+", "", one.message)), one)
+            for one in lint(machine, program, function)
+            if one.is_fault
+        ]
+
+    new = faults(*after)
+    old = Counter(key for key, _ in faults(*before)) if new else Counter()
+    found = []
+    for key, finding in new:
+        old[key] -= 1
+        if old[key] < 0:
+            found.append(finding)
+    return found

@@ -1,0 +1,145 @@
+"""Runs one segment of each side from a common state, and matches AFTER's events with BEFORE's."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.instruction import Register
+from shadowfill.oracle.checker.invariants import State
+from shadowfill.oracle.checker.ordering import Ordering, is_event
+from shadowfill.oracle.checker.queue import Queue
+from shadowfill.oracle.checker.segments import Segment, Side
+from shadowfill.oracle.checker.values import Values
+from shadowfill.oracle.checker.verdict import Mismatch, Rules
+from shadowfill.oracle.checker.wave import EXEC, Wave, is_vector, working
+from shadowfill.oracle.semantics.mode import entry_mode
+from shadowfill.oracle.semantics.terms import Term, constant, symbol
+from shadowfill.targets.amdgpu.effects import Effects, Trait
+
+_ALWAYS_THERE = ("vcc_lo", "vcc_hi", *EXEC, "scc", "m0", "mode")
+_WAVE_SIZE = 64
+
+
+@dataclass(frozen=True)
+class Step:
+    """What two segments did. `events` are those pending at the start, and then BEFORE's new ones.
+
+    `performed` gives the index in `events` of each event of AFTER's, and `carried` those that stay pending.
+    `tested` is what the two branches test.
+    """
+
+    before: Segment
+    after: Segment
+    events: tuple[Effects, ...]
+    performed: dict[Effects, int]
+    carried: tuple[int, ...]
+    state: State
+    tested: tuple[Term, ...]
+
+    def exits(self) -> Iterator[tuple[int, int]]:
+        """The blocks at which the two sides go on, unless what they test is a constant that says no."""
+        values = [term.value for term in self.tested]
+        for is_set, starts in enumerate(zip(self.before.targets, self.after.targets, strict=True)):
+            if None in values or any(values) == is_set:
+                yield starts
+
+
+class Pairing:
+    """Two functions, and what all runs of the two share.
+
+    `writers`, if asked for, gathers the instruction of each side that first wrote a term, and where to.
+    """
+
+    def __init__(self, before: Side, after: Side, rules: Rules, budget: Budget, *, logs: bool = False):
+        self.before, self.after, self.budget = before, after, budget
+        self.ordering = Ordering(before, rules)
+        self.values = Values(rules, budget)
+        self.uniform: set[Term] = set()
+        self.writers: dict[Side, dict[Term, tuple[Effects, Register]]] = (
+            {before: {}, after: {}} if logs else {}
+        )
+        self._runs: Counter[int] = Counter()
+        code = before.code + after.code
+        self._changes_lanes = any(Trait.OPAQUE in e.traits or not e.write_set.isdisjoint(EXEC) for e in code)
+        self._indexed = before.indexed | after.indexed
+
+    def entry(self) -> State:
+        function = self.before.function
+        names = sorted({*_ALWAYS_THERE, *self.before.registers, *self.after.registers}, key=_by_number)
+        registers = {name: symbol(name) for name in names}
+        registers["mode"] = entry_mode(function.descriptor)
+        if function.descriptor and (function.workgroup_size or 0) % _WAVE_SIZE == 0:
+            registers |= dict.fromkeys(EXEC, constant(-1))
+        self.uniform.update(term for name, term in registers.items() if not is_vector(name))
+        return State(registers, registers)
+
+    def step(self, starts: tuple[int, int], state: State) -> Step:
+        before, after = self.before.segment(starts[0]), self.after.segment(starts[1])
+        old, new = (
+            Wave(registers, self.uniform, changes_lanes=self._changes_lanes)
+            for registers in (state.before, state.after)
+        )
+        queue = Queue(self.ordering, self.values, self.uniform)
+        for event in state.pending:
+            queue.add(event)
+        for effects in working(before.code):
+            self._run(self.before, old, effects, queue)
+        for effects in working(after.code):
+            self._run(self.after, new, effects, queue)
+        carried = queue.close(after, is_last=not (before.targets or after.targets))
+        tested = self._same_ending(before, after, old, new)
+        pending = (*(queue.events[index] for index in carried),)
+        events = (*(event.effects for event in queue.events),)
+        state = State(old.registers, self.values.merged(old.registers, new.registers), pending)
+        return Step(before, after, events, queue.performed, carried, state, tested)
+
+    def _run(self, side: Side, wave: Wave, effects: Effects, queue: Queue) -> None:
+        sees_all = Trait.OPAQUE in effects.traits or effects in self._indexed
+        if sees_all or is_event(effects):
+            written = (*wave.registers,) if sees_all else effects.writes
+            event = wave.event(effects, sees_all=sees_all)
+            if effects in side.distances:
+                event = replace(event, action=(event.action, side.distances[effects]))
+            if side is self.before:
+                results = queue.known_results(event) or self._results(effects, written)
+                queue.add(replace(event, results=results))
+            else:
+                results = queue.perform(event, wave.registers).results
+            values = dict(zip(written, results, strict=True))
+            wave.write(values.items(), masked=not sees_all)
+        else:
+            values = wave.compute(effects)
+        if self.writers:
+            for register, value in values.items():
+                for term in (value, wave.registers[register]):
+                    self.writers[side].setdefault(term, (effects, register))
+
+    def _results(self, effects: Effects, registers: Sequence[Register]) -> tuple[Term, ...]:
+        line = effects.instruction.line
+        self._runs[line] += 1
+        run = f", run {self._runs[line]}" if self._runs[line] > 1 else ""
+        return (*(symbol(f"{name} (from {effects.opcode} on line {line}{run})") for name in registers),)
+
+    def _same_ending(self, before: Segment, after: Segment, old: Wave, new: Wave) -> tuple[Term, ...]:
+        if before.ending != after.ending or len(before.tested) != len(after.tested):
+            message = (
+                f"the control flow differs: here the code {after.ending}{_on(after)}, "
+                f"where the original {before.ending}{_on(before)} on line {before.line}"
+            )
+            raise Mismatch("value", after.line, message, is_certain=False)
+        for register in old.registers if before.keeps_registers else ():
+            what = f"{register} at the end"
+            self.values.demand(old.registers[register], new.registers[register], what, after.line)
+        for first, second in zip(before.tested, after.tested, strict=True):
+            what = f"{second}, which the branch on line {after.line} tests,"
+            self.values.demand(old.registers[first], new.registers[second], what, after.line)
+        return (*(old.registers[register] for register in before.tested),)
+
+
+def _on(segment: Segment) -> str:
+    return f" on {segment.tested[0].removesuffix('_lo')}" if segment.tested else ""
+
+
+def _by_number(register: Register) -> tuple[int, Register]:
+    return len(register), register

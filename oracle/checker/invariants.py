@@ -1,0 +1,148 @@
+"""The state of both sides at a cut, and the most specific pattern that covers two states.
+
+A state stands for all that come from giving its symbols values. The pattern keeps each term as far
+as the two states agree on it, and has one new symbol for each pair of terms on which they do not. So
+it keeps every equality between registers, and every way in which a register of BEFORE is computed from
+those of an AFTER that lags behind, that holds in both.
+"""
+
+import itertools
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from shadowfill.ir.instruction import Register
+from shadowfill.oracle.checker.ordering import Event
+from shadowfill.oracle.semantics.arithmetic import rebuild
+from shadowfill.oracle.semantics.terms import Term, concat, cone, extract, select, symbol
+
+Registers = dict[Register, Term]
+_Pair = tuple[Term, Term]
+_NUMBERS = itertools.count()
+
+
+@dataclass(frozen=True)
+class State:
+    """`pending` are the events that BEFORE has performed and AFTER has not, in BEFORE's order."""
+
+    before: Registers
+    after: Registers
+    pending: tuple[Event, ...] = ()
+
+    def terms(self) -> Iterator[Term]:
+        yield from self.before.values()
+        yield from self.after.values()
+        for event in self.pending:
+            yield from itertools.chain(event.inputs, *event.bases, event.results)
+
+    def with_terms(self, terms: Iterator[Term]) -> "State":
+        def like(old: Sequence[Term]) -> tuple[Term, ...]:
+            return (*itertools.islice(terms, len(old)),)
+
+        before, after = ({name: next(terms) for name in side} for side in (self.before, self.after))
+        pending = (
+            Event(one.effects, one.action, like(one.inputs), (*map(like, one.bases),), like(one.results))
+            for one in self.pending
+        )
+        return State(before, after, (*pending,))
+
+
+def covering(old: State, new: State, uniform: set[Term]) -> State:
+    """A state that covers both; `old` itself if it does. `uniform` terms are the same in all lanes."""
+    pattern = _Pattern(uniform)
+    terms = [pattern.of(pair) for pair in zip(old.terms(), new.terms(), strict=True)]
+    return old if pattern.is_old_one() else old.with_terms(iter(terms))
+
+
+class _Pattern:
+    def __init__(self, uniform: set[Term]):
+        self._uniform = uniform
+        self._found: dict[_Pair, Term] = {}
+        self._shared: set[Term] = set()
+        self._leaves: list[_Pair] = []
+        self._loses_uniformity = False
+
+    def of(self, root: _Pair) -> Term:
+        stack = [root]
+        while stack:
+            old, new = pair = stack[-1]
+            if old is new:
+                self._shared.add(old)
+                self._found[pair] = old
+            if pair in self._found:
+                stack.pop()
+                continue
+            form, parts = _parts(old, new)
+            if missing := [part for part in parts if part not in self._found]:
+                stack += missing
+                continue
+            args = [self._found[part] for part in parts]
+            if not parts:
+                self._leaves.append(pair)
+                term = symbol(f"a value where paths meet #{next(_NUMBERS)}", old.bits)
+            elif form == "concat":
+                term = concat(*args)
+            elif form == "select":
+                term = select(*args)
+            elif form == "part":
+                term = extract(args[0], old.detail % 32, old.bits)
+            else:
+                term = rebuild(old, args)
+            self._keep_uniformity(old, new, term)
+            self._found[pair] = term
+        return self._found[root]
+
+    def _keep_uniformity(self, old: Term, new: Term, term: Term) -> None:
+        if old in self._uniform or old.value is not None:
+            if new in self._uniform or new.value is not None:
+                self._uniform.add(term)
+            else:
+                self._loses_uniformity = True
+
+    def is_old_one(self) -> bool:
+        """Whether the new state comes from the old one by putting one term for each of its symbols."""
+        replaced = {old for old, _ in self._leaves}
+        return (
+            not self._loses_uniformity
+            and len(replaced) == len(self._leaves)
+            and all(term.op == "symbol" for term in replaced)
+            and replaced.isdisjoint(cone(self._shared))
+        )
+
+
+def _head(term: Term) -> Hashable:
+    return term.op, term.detail, term.bits, *(arg.bits for arg in term.args)
+
+
+def _parts(old: Term, new: Term) -> tuple[str, list[_Pair]]:
+    """How two terms are put together alike, and from which pairs; from none if they are not."""
+    if old.op == new.op == "extract":
+        return _extracted(old, new)
+    if old.args and _head(old) == _head(new):
+        return "same", list(zip(old.args, new.args, strict=True))
+    if old.op == "symbol":
+        return "", []
+    joined = [term.args[0].bits for term in (old, new) if term.op == "concat"]
+    cuts = range(0, old.bits, 32) if old.bits > 32 else [0, *joined[:1]]
+    if len(cuts) > 1:
+        spans = [(low, high - low) for low, high in itertools.pairwise([*cuts, old.bits])]
+        pieces = [(extract(old, *span), extract(new, *span)) for span in spans]
+        return "concat", pieces
+    if (old.op == "select") != (new.op == "select"):
+        # One path wrote some lanes, and the other none: what the lanes that are on hold still counts.
+        bit = (old if old.op == "select" else new).args[0]
+        olds, news = (term.args if term.op == "select" else (bit, term, term) for term in (old, new))
+        return "select", list(zip(olds, news, strict=True))
+    return "", []
+
+
+def _extracted(old: Term, new: Term) -> tuple[str, list[_Pair]]:
+    """Symbols are at most a register wide, so that the registers of a tuple keep their own."""
+    (one,), (other,) = old.args, new.args
+    if old.detail == new.detail and one.args and _head(one) == _head(other):
+        return "same", [(one, other)]
+    start = old.detail % 32
+    if old.bits < 32 and start == new.detail % 32 and start + old.bits <= 32:
+        if one.bits % 32 == other.bits % 32 == 0:
+            words = extract(one, old.detail - start, 32), extract(other, new.detail - start, 32)
+            return "part", [words]
+    return "", []

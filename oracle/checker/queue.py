@@ -1,0 +1,143 @@
+"""The events that BEFORE has performed, from which AFTER must take its own."""
+
+from collections import defaultdict
+from collections.abc import Container, Hashable, Iterator
+
+from shadowfill.oracle.checker.invariants import Registers
+from shadowfill.oracle.checker.ordering import Event, Ordering, is_plain_load
+from shadowfill.oracle.checker.segments import Segment
+from shadowfill.oracle.checker.values import Values
+from shadowfill.oracle.checker.verdict import Mismatch
+from shadowfill.oracle.semantics.terms import Term, given
+from shadowfill.targets.amdgpu.effects import Effects
+
+
+class Queue:
+    """Events go by their index in `events`, which is BEFORE's order."""
+
+    def __init__(self, ordering: Ordering, values: Values, uniform: Container[Term]):
+        self._ordering, self._values, self._uniform = ordering, values, uniform
+        self.events: list[Event] = []
+        self.performed: dict[Effects, int] = {}
+        self._pending: dict[int, Event] = {}
+        self._pending_others: dict[int, Event] = {}  # all but plain loads, which commute with each other
+        self._alike: dict[Hashable, list[int]] = defaultdict(list)
+        # A load that was wrongly passed does no harm if it is never performed.
+        self._passed: dict[int, Mismatch] = {}
+
+    def add(self, event: Event) -> None:
+        index = len(self.events)
+        self.events.append(event)
+        self._pending[index] = event
+        if not is_plain_load(event.effects):
+            self._pending_others[index] = event
+        self._alike[event.action, event.inputs].append(index)
+
+    def known_results(self, load: Event) -> tuple[Term, ...]:
+        """A load gives what the same load gave, unless something between the two may have changed that."""
+        twins = self._alike.get((load.action, load.inputs))
+        if not twins or not is_plain_load(load.effects):
+            return ()
+        between = (event for index, event in self._pending_others.items() if index > twins[-1])
+        if any(self._ordering.objection(event, load, self._uniform) for event in between):
+            return ()
+        return self.events[twins[-1]].results
+
+    def perform(self, event: Event, registers: Registers) -> Event:
+        """BEFORE's event that AFTER's `event` stands for."""
+        twins = (
+            index for index in self._alike.get((event.action, event.inputs), ()) if index in self._pending
+        )
+        index = next(twins, None)
+        if index is None:
+            index = self._provably_alike(event, registers)
+        if index in self._passed:
+            raise self._passed[index]
+        original = self._pending.pop(index)
+        is_load = self._pending_others.pop(index, None) is None
+        for other, earlier in (self._pending_others if is_load else self._pending).items():
+            if other > index:
+                break
+            if why := self._ordering.objection(earlier, original, self._uniform):
+                message = (
+                    f"{event.effects.opcode} comes before {earlier.effects.opcode}, which precedes it "
+                    f"on line {earlier.effects.instruction.line} of the original: {why}"
+                )
+                fault = Mismatch("memory", event.effects.instruction.line, message, is_certain=True)
+                if other in self._pending_others:
+                    raise fault
+                self._passed.setdefault(other, fault)
+        self.performed[event.effects] = index
+        return original
+
+    def close(self, segment: Segment, *, is_last: bool) -> tuple[int, ...]:
+        """The events that AFTER may still perform after this segment."""
+        if not is_last:
+            return (*(index for index in self._pending if index not in self._passed),)
+        for event in self._pending_others.values():
+            message = (
+                f"{event.effects.opcode} on line {event.effects.instruction.line} of the original is left out"
+            )
+            # Other accesses, such as two narrower ones, would have been found foreign before now.
+            raise Mismatch("memory", segment.line, message, is_certain=True)
+        return ()
+
+    def _provably_alike(self, event: Event, registers: Registers) -> int:
+        likeness = {
+            index: self._values.likeness(other.inputs, event.inputs)
+            for index, other in self._pending.items()
+            if other.action == event.action
+        }
+        faults = []
+        for index in sorted(likeness, key=likeness.__getitem__, reverse=True):
+            try:
+                for old, new in zip(self.events[index].inputs, event.inputs, strict=True):
+                    if old is not new:
+                        what = _operand(event.effects, new, registers)
+                        self._values.demand(old, new, what, event.effects.instruction.line)
+            except Mismatch as fault:
+                faults.append(fault)
+            else:
+                return index
+        if not faults:
+            raise self._foreign(event)
+        raise min(faults, key=lambda fault: fault.is_certain)
+
+    def _foreign(self, event: Event) -> Mismatch:
+        effects = event.effects
+        rivals = list(self._rivals(event))
+        moved = [
+            other
+            for other in rivals
+            if (other.effects.opcode, other.bases) == (effects.opcode, event.bases)
+            and _ranges(other.effects) != _ranges(effects)
+        ]
+        message = f"the original has no {event.effects.opcode} like this one at this point"
+        if moved:
+            message += f": the one on line {moved[0].effects.instruction.line} has another offset"
+        elif rivals:
+            message += ", and different accesses are not compared"
+        is_certain = bool(moved) or not rivals
+        return Mismatch("memory", effects.instruction.line, message, is_certain=is_certain)
+
+    def _rivals(self, event: Event) -> Iterator[Event]:
+        """Pending events of which this one might be a legal rewrite."""
+
+        def kind(effects: Effects) -> object:
+            return [(access.spaces, access.writes) for access in effects.accesses]
+
+        return (other for other in self._pending.values() if kind(other.effects) == kind(event.effects))
+
+
+def _ranges(effects: Effects) -> list[Hashable]:
+    return [access.ranges for access in effects.accesses]
+
+
+def _operand(effects: Effects, value: Term, registers: Registers) -> str:
+    """Words for the operand that holds `value`."""
+
+    def holds(term: Term) -> bool:
+        return term is value or (term.op == "select" and given(term.args[0], term) is value)
+
+    name = next((name for name in (*effects.reads, *registers) if holds(registers[name])), "an operand")
+    return f"{name}, which {effects.opcode} on line {effects.instruction.line} reads,"

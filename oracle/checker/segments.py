@@ -1,0 +1,137 @@
+"""Cuts a function at its conditional branches, so that labels and plain jumps do not matter."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from shadowfill.ir.instruction import Register
+from shadowfill.ir.program import Function
+from shadowfill.oracle.checker.verdict import Mismatch
+from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.machine import Machine
+
+# The index of a block, or this for the place behind the last line.
+PAST_THE_END = -1
+
+_TESTS: dict[str, tuple[tuple[Register, ...], bool]] = {
+    "s_cbranch_scc0": (("scc",), False),
+    "s_cbranch_scc1": (("scc",), True),
+    "s_cbranch_vccz": (("vcc_lo", "vcc_hi"), False),
+    "s_cbranch_vccnz": (("vcc_lo", "vcc_hi"), True),
+    "s_cbranch_execz": (("exec_lo", "exec_hi"), False),
+    "s_cbranch_execnz": (("exec_lo", "exec_hi"), True),
+}
+_PADS_WITH_NOPS = re.compile(r"\.(p2|b)?align\s+\w+")
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Straight code, and how it ends on `line`.
+
+    A branch goes to `targets[0]` if the `tested` registers are all zero, else to `targets[1]`.
+    Without `targets` the function ends, and then `keeps_registers` unless the wave ends with it.
+    """
+
+    code: tuple[Effects, ...]
+    line: int
+    tested: tuple[Register, ...] = ()
+    targets: tuple[int, ...] = ()
+    keeps_registers: bool = False
+
+    @property
+    def ending(self) -> str:
+        if self.targets:
+            return "branches"
+        return "returns" if self.keeps_registers else "ends the program"
+
+
+class Side:
+    """One of the two functions."""
+
+    def __init__(self, machine: Machine, function: Function):
+        self.function = function
+        self.blocks = [
+            [
+                machine.decode(instruction)
+                for instruction in block.instructions
+                if not _PADS_WITH_NOPS.fullmatch(instruction.text)
+            ]
+            for block in function.blocks
+        ]
+        self.code = [effects for block in self.blocks for effects in block]
+        self._segments: dict[int, Segment] = {}
+
+    @cached_property
+    def registers(self) -> frozenset[Register]:
+        named = (one for e in self.code for operand in e.instruction.operands for one in operand.registers)
+        return frozenset(named).union(*(effects.reads + effects.writes for effects in self.code))
+
+    @cached_property
+    def indexed(self) -> frozenset[Effects]:
+        """The instructions that may reach other registers than they name."""
+        found = set()
+        for block in self.blocks:
+            is_on = False
+            for effects in block:
+                is_on |= effects.opcode == "s_set_gpr_idx_on"
+                if is_on or Trait.INDEXING in effects.traits:
+                    found.add(effects)
+                is_on &= effects.opcode != "s_set_gpr_idx_off"
+            if is_on:
+                return frozenset(self.code)
+        return frozenset(found)
+
+    @cached_property
+    def distances(self) -> dict[Effects, tuple[str, ...]]:
+        """For code that uses the PC, what came since the last `s_getpc_b64`: its offset counts them."""
+        found = {}
+        for block in self.blocks:
+            since: list[str] | None = None
+            for effects in block:
+                if effects.opcode == "s_getpc_b64":
+                    since = []
+                elif since is not None and Trait.MARK not in effects.traits:
+                    if Trait.PC_RELATIVE in effects.traits:
+                        found[effects] = (*since,)
+                    since.append(effects.instruction.text)
+        return found
+
+    def segment(self, start: int) -> Segment:
+        if start not in self._segments:
+            self._segments[start] = self._follow(start)
+        return self._segments[start]
+
+    def _follow(self, index: int) -> Segment:
+        code: list[Effects] = []
+        seen = set()
+        line = max((effects.instruction.line for effects in self.code), default=1)
+        while index != PAST_THE_END:
+            block, body = self.function.blocks[index], self.blocks[index]
+            if index in seen:
+                message = "no branch leads out of this loop, so it cannot be compared"
+                raise Mismatch(
+                    "value", code[-1].instruction.line if code else line, message, is_certain=False
+                )
+            seen.add(index)
+            following = index + 1 if index + 1 < len(self.blocks) else PAST_THE_END
+            last = body[-1] if body and Trait.BRANCH in body[-1].traits else None
+            if last is None:
+                code += body
+                index = following
+                continue
+            code += body[:-1]
+            at = last.instruction.line
+            if last.opcode in _TESTS:
+                tested, is_taken_if_set = _TESTS[last.opcode]
+                targets = (following, block.successors[0])
+                return Segment((*code,), at, tested, targets if is_taken_if_set else targets[::-1])
+            if last.opcode == "s_endpgm":
+                return Segment((*code,), at)
+            if last.opcode.startswith("s_cbranch") or len(block.successors) > 1:
+                raise Mismatch("value", at, f"where {last.opcode} goes is not known", is_certain=False)
+            if last.opcode != "s_branch":
+                code.append(last)
+            if not block.successors:
+                return Segment((*code,), at, keeps_registers=True)
+            index = block.successors[0]
+        return Segment((*code,), line, keeps_registers=True)
