@@ -5,12 +5,14 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from shadowfill.ir.errors import InputError
+from shadowfill.ir.files import read_text
 
 Syntax = Literal["json", "toml"]
 Model = TypeVar("Model", bound=BaseModel)
@@ -24,6 +26,11 @@ class Strict(BaseModel):
 
 def parse_document(model: type[Model], text: str, path: str, syntax: Syntax = "json") -> Model:
     return validate(model, parse_table(text, path, syntax), path)
+
+
+def read_table(file: Path) -> dict[str, Any]:
+    """A file is JSON if its name says so, and otherwise TOML."""
+    return parse_table(read_text(file), str(file), "json" if file.suffix.lower() == ".json" else "toml")
 
 
 def parse_table(text: str, path: str, syntax: Syntax = "json") -> dict[str, Any]:

@@ -2,15 +2,16 @@
 
 Waves share the matrix pipe, the VALU, one issue port per kind of instruction, and the LDS with the
 other SIMDs, which are taken to do the same as this one. The wave that has waited longest goes first.
-Waves of one workgroup meet at barriers. Workgroups start at any time, and how they then interleave
-can last, so the figure is a mean over evenly spread starts.
+Waves of one workgroup meet at barriers. Workgroups may stand anywhere in the loop relative to each
+other, so the figure is a mean over several runs from evenly spread starts. A single run
+settles into one of several rhythms, and which one depends on trifles.
 """
 
-from bisect import insort
+from bisect import bisect_left, insort
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from heapq import heapify, heappop, heappush, heappushpop
-from math import ceil
+from heapq import heappop, heappush, heappushpop
+from math import ceil, sqrt
 from statistics import fmean
 from typing import NamedTuple
 
@@ -21,10 +22,12 @@ from shadowfill.targets.amdgpu.occupancy import WAVE_LANES
 
 _CLOCKS_PER_SLOT = 4
 _DWORD = 4
-_STARTS = 8
-# About so many instructions are simulated, in no fewer and no more iterations per start than these.
-_EFFORT = 60_000
-_ITERATIONS = (3, 24)
+_GOLDEN_RATIO = (1 + sqrt(5)) / 2
+# As many starts are tried, within these limits, as simulate about `_EFFORT` instructions.
+_STARTS = (8, 32)
+_EFFORT = 140_000
+# Each start runs so many iterations; the first is partial, and the second warms up.
+_ITERATIONS = 10
 
 _VALU, _SCALAR, _LDS, _VMEM, _OWN = range(5)
 
@@ -58,15 +61,19 @@ def shared_simd(machine: Machine, code: Sequence[Effects], waves: int, workgroup
         return 0.0
     together = min(waves, ceil(workgroup_waves / machine.chip.occupancy.simds))
     workgroups = [wave // together for wave in range(waves)]
-    starts = _STARTS if workgroups[-1] else 1
-    iterations = min(max(_EFFORT // (starts * waves * len(ops)), _ITERATIONS[0]), _ITERATIONS[1])
-    alone = steady_state(machine, code).cycles
-    figures = []
-    for start in range(starts):
-        spread = (start + 0.5) / starts
-        delays = [int(workgroup * spread % 1 * alone) for workgroup in workgroups]
-        figures.append(_simulate(machine, ops, workgroups, delays, iterations))
-    return round(max(fmean(figures), _busiest(ops)), 1)
+    affordable = min(max(_EFFORT // (_ITERATIONS * waves * len(ops)), _STARTS[0]), _STARTS[1])
+    alone = steady_state(machine, code)
+    phases = [slot / alone.cycles for slot, step in zip(alone.slots, steps, strict=True) if step.slots]
+    starts = affordable if workgroups[-1] else 1  # with one workgroup all starts are alike
+    places = (_places(phases, workgroups, start, starts) for start in range(starts))
+    cycles = fmean(_simulate(machine, ops, workgroups, each) for each in places)
+    return round(float(max(cycles, _busiest(ops))), 1)
+
+
+def _places(phases: Sequence[float], workgroups: Sequence[int], start: int, starts: int) -> list[int]:
+    """Where in the loop each wave begins: over all starts, both the first's place and the gaps are even."""
+    first, gap = start * _GOLDEN_RATIO, (start + 0.5) / starts
+    return [bisect_left(phases, (first + workgroup * gap) % 1) % len(phases) for workgroup in workgroups]
 
 
 def _op(machine: Machine, effects: Effects, step: Step) -> _Op:
@@ -106,16 +113,18 @@ def _busiest(ops: Sequence[_Op]) -> float:
 
 
 def _simulate(
-    machine: Machine, ops: Sequence[_Op], workgroups: Sequence[int], delays: Sequence[int], iterations: int
+    machine: Machine, ops: Sequence[_Op], workgroups: Sequence[int], places: Sequence[int]
 ) -> float:
-    """Runs until every wave has done `iterations`, the first of which is not measured."""
-    waves = [_Wave(group, {counter: [] for counter in machine.counters}) for group in workgroups]
+    """Runs until every wave has done its iterations; one that is ahead goes on."""
+    waves = [
+        _Wave(group, {counter: [] for counter in machine.counters}, place)
+        for group, place in zip(workgroups, places, strict=True)
+    ]
     at_barrier: dict[int, list[int]] = {group: [] for group in workgroups}
     drain, free = machine.chip.matrix_pipe.drain, [0] * (_OWN + 1)
     matrix_free = shadow_end = 0
     lds_free, unfinished = 0.0, len(waves)
-    queue = [(delay, delay, number) for number, delay in enumerate(delays)]
-    heapify(queue)
+    queue = [(0, 0, number) for number in range(len(waves))]
     now, since, number = heappop(queue)
     while unfinished:
         wave = waves[number]
@@ -141,7 +150,7 @@ def _simulate(
         if wave.position == len(ops):
             wave.position = 0
             wave.laps.append(ready)
-            unfinished -= len(wave.laps) == iterations
+            unfinished -= len(wave.laps) == _ITERATIONS
         if is_barrier:
             arrived = at_barrier[wave.workgroup]
             arrived.append(number)
@@ -151,7 +160,7 @@ def _simulate(
             now, since, number = heappop(queue)
         else:
             now, since, number = heappushpop(queue, (ready, ready, number))
-    return 1 / sum((len(wave.laps) - 1) / (wave.laps[-1] - wave.laps[0]) for wave in waves)
+    return 1 / sum((len(wave.laps) - 2) / (wave.laps[-1] - wave.laps[1]) for wave in waves)
 
 
 def _count_or_wait(wave: _Wave, step: Step, served: int) -> int:

@@ -8,9 +8,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from shadowfill.ir.documents import Strict, nearest, parse_table, validate
+from shadowfill.ir.documents import Strict, nearest, parse_table, read_table, validate
 from shadowfill.ir.errors import InputError
-from shadowfill.ir.files import read_text
 from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.predicates import Predicate
 
@@ -163,7 +162,7 @@ def read_chip(name: str | None, target_file: Path | None = None) -> Chip:
     if target_file is None:
         return _shipped(_known(name))
     path = str(target_file)
-    table = parse_table(read_text(target_file), path, "json" if target_file.suffix == ".json" else "toml")
+    table = read_table(target_file)
     try:
         base = table.pop("base", None if "isa" in table else name)
         if "version" not in table:
