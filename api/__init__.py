@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from shadowfill.commands import analyze, solve, verify
+    from shadowfill.flows.auditing import audit
     from shadowfill.ir.errors import InputError
     from shadowfill.ir.problem import Problem, Schedule
     from shadowfill.results import LoopResult, Result
 
-__all__ = ["InputError", "LoopResult", "Problem", "Result", "Schedule", "analyze", "solve", "verify"]
+__all__ = ["InputError", "LoopResult", "Problem", "Result", "Schedule", "analyze", "audit", "solve", "verify"]
 
 _HOMES = {
     "InputError": "ir.errors",
@@ -21,6 +22,7 @@ _HOMES = {
     "Result": "results",
     "Schedule": "ir.problem",
     "analyze": "commands",
+    "audit": "flows.auditing",
     "solve": "commands",
     "verify": "commands",
 }

@@ -3,11 +3,11 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from subprocess import CompletedProcess
-from typing import Literal
+from typing import Any, Literal
 
 from shadowfill.auditors.findings import AuditFinding, FunctionAudit
 from shadowfill.ir.budget import Budget
@@ -51,13 +51,29 @@ class Setup:
     fp_contract: Literal["off", "fast"] = "off"
     latencies: Literal["true", "llvm"] = "true"
     max_stages: int | None = None
+    first_filter: bool = False
+    stand_in: Callable[[str], str] | None = None
+
+    def refuse_missing_programs(self) -> None:
+        for name, chosen in (("llc", self.llc), ("opt", self.opt)):
+            if chosen:
+                programs.find(name, chosen)
+
+    def run_pass(self, command: Sequence[str], text: str) -> str:
+        """What the pass under audit makes of the text, or else the user's function that stands in for it."""
+        result: str = called(self.stand_in, text, str) if self.stand_in else self.run(command, text).stdout
+        return result
+
+    def stock(self) -> "Setup":
+        """With the installed LLVM, to confirm a fault by other programs than those under audit."""
+        return replace(self, llc=None, opt=None)
 
     def run(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
         """Runs the user's build of `llc` or `opt`, the first word of `command`, on text that it accepts."""
         try:
             return self._run(command, text)
         except programs.ToolError as error:
-            raise PassFailed(self._failure(command, error)) from None
+            raise PassFailed(self.failure(command, error)) from None
 
     def read(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
         """As `run`, for a user's text: if the program refuses it, the text is to blame."""
@@ -70,7 +86,7 @@ class Setup:
                 line = refusal[1] or refusal[2]
                 cause = f"{command[0]} refuses it: {refusal[3]}"
                 raise InputError(cause, line=int(line) if line else None) from None
-            raise PassFailed(self._failure(command, error)) from None
+            raise PassFailed(self.failure(command, error)) from None
 
     def _run(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
         program = programs.find(command[0], {"llc": self.llc, "opt": self.opt}.get(command[0]))
@@ -81,7 +97,7 @@ class Setup:
             raise InputError(unknown[0], hint="name one with --mcpu")
         return done
 
-    def _failure(self, command: Sequence[str], error: programs.ToolError) -> AuditFinding:
+    def failure(self, command: Sequence[str], error: programs.ToolError) -> AuditFinding:
         if self.budget.is_spent and (error.status is None or self.budget.stop.is_set()):
             return OUT_OF_TIME
         if error.status is None:
@@ -100,6 +116,19 @@ class Setup:
 OUT_OF_TIME = AuditFinding(kind="uncertain", cause="out-of-time", message="the time limit ended the audit")
 
 
+def called(function: Callable[[Any], Any], argument: Any, result_type: Any) -> Any:
+    """Whatever goes wrong in a user's function is a finding."""
+    try:
+        result = function(argument)
+    except Exception as error:
+        cause, message = f"crash-{type(error).__name__}", f"it raises {error!r}"
+    else:
+        if isinstance(result, result_type):
+            return result
+        cause, message = "crash-result", f"it returns a {type(result).__name__}"
+    raise PassFailed(AuditFinding(kind="crash", cause=cause, message=message))
+
+
 def run_line(command: Sequence[str]) -> str:
     """The command as a lit test spells it."""
     return f"{shlex.join(command)} %s -o -"
@@ -115,6 +144,7 @@ class Auditor:
     name: str
     audit: Callable[[Source, Setup], Iterable[FunctionAudit]]
     generate: Callable[[Random, Sequence[str], Setup], str]
-    generated_suffix: Literal[".ll", ".mir"]
+    generated_suffix: str
     batch: int = 1
     suffixes: tuple[str, ...] = (".ll", ".mir")
+    shrink_graph: Callable[[str, Callable[[str], bool], Budget], str] | None = None

@@ -1,5 +1,6 @@
 """The `shadowfill` command. Modules that it imports leave their heavy imports to the command that runs."""
 
+import io
 import os
 import signal
 import sys
@@ -7,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from shadowfill.cli import scheduling
+from shadowfill.cli import audit, scheduling, targets, verify
+from shadowfill.cli.children import end_children
 from shadowfill.cli.terminal import say, warn
 from shadowfill.ir.errors import InputError, diagnostic
 from shadowfill.toolchain.programs import ToolError
@@ -23,6 +25,9 @@ app = typer.Typer(
 )
 app.command()(scheduling.solve)
 app.command()(scheduling.analyze)
+app.command()(verify.verify)
+app.command()(audit.audit)
+app.command()(targets.targets)
 
 
 def _show_version(is_asked: bool) -> None:
@@ -47,12 +52,14 @@ def _root(
       shadowfill solve attn.s -o fast.s   a faster drop-in file
       shadowfill verify attn.s fast.s     is it a legal replacement?
 
-    Exit status: 0 done or proved, 1 a finding, 2 bad input or usage, 3 undecided.
+    Exit status: 0 done or proved, 1 a finding, 2 bad input, 3 undecided.
     """
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="shadowfill")
     except InputError as error:
@@ -65,6 +72,7 @@ def main() -> None:
         warn(diagnostic(error.filename, None, "error", error.strerror or str(error)))
         os._exit(BAD_INPUT)
     except SystemExit as ending:
-        if ending.code == INTERRUPTED:  # an abandoned solver thread would not survive Python's shutdown
-            os._exit(INTERRUPTED)
+        if ending.code == INTERRUPTED:
+            end_children()
+            os._exit(INTERRUPTED)  # an abandoned solver thread would not survive Python's shutdown
         raise

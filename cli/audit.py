@@ -1,0 +1,119 @@
+"""The command `audit`."""
+
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import shadowfill
+from shadowfill.cli import arguments as shared
+from shadowfill.cli.arguments import DEFAULTS, api_options
+from shadowfill.cli.terminal import say, say_json, warn
+from shadowfill.ir.errors import diagnostic
+
+if TYPE_CHECKING:
+    from shadowfill.auditors.findings import AuditFinding, AuditResult, Group
+
+Pass = Annotated[str, typer.Argument(metavar="PASS", help="unpack, fma, live-reg or pipeliner.")]
+Files = Annotated[
+    list[Path] | None, typer.Argument(metavar="FILE...", help=".ll and .mir files, or folders.")
+]
+Generate = Annotated[
+    int, typer.Option("--generate", metavar="N", help="Also make N cases that probe the pass.")
+]
+Out = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="Write a shrunk lit test of each cause.")
+]
+FirstFilter = Annotated[
+    bool, typer.Option("--first-filter", help="live-reg: judge the filter as first proposed, not the pass's.")
+]
+Seed = Annotated[int, typer.Option("--seed", metavar="N", help="Seed of the generator and of the search.")]
+
+_SEVERITY = {"wrong": "error", "unknown": "warning", "ok": "note"}
+
+
+def audit(
+    context: typer.Context,
+    subject: Pass,
+    files: Files = None,
+    generate: Generate = 0,
+    out: Out = None,
+    llc: shared.Llc = None,
+    opt: shared.Opt = None,
+    mcpu: shared.Mcpu = None,
+    target: shared.Target = None,
+    fp_contract: shared.FpContract = DEFAULTS.fp_contract,
+    latencies: shared.Latencies = DEFAULTS.latencies,
+    max_stages: shared.MaxStages = None,
+    first_filter: FirstFilter = False,
+    time_limit: shared.TimeLimit = 600,
+    workers: shared.Workers = None,
+    seed: Seed = DEFAULTS.seed,
+    json: shared.Json = False,
+) -> None:
+    """Run a real LLVM pass, verify what it did, and compare it with the optimum.
+
+    Findings of one cause are shown once; --json lists them all.
+
+    \b
+    Examples:
+      shadowfill audit unpack --generate 500 --seed 1 --out found
+      shadowfill audit fma llvm/test/CodeGen/AMDGPU/GlobalISel --llc build/bin/llc
+      shadowfill audit live-reg kernel.ll --mcpu gfx942
+      shadowfill audit pipeliner k.ll --mcpu neoverse-n1
+    """
+    stop = threading.Event()
+    result = shadowfill.audit(
+        subject,
+        *files or (),
+        generate=generate,
+        out=out,
+        first_filter=first_filter,
+        stop=stop,
+        **api_options(context.params),
+    )
+    if stop.is_set():
+        warn("Interrupted: this is what was found so far.")
+    for error in dict.fromkeys(str(file.error) for file in result.files if file.error):
+        warn(error)
+    if json:
+        say_json(result.to_json())
+    else:
+        say([*(line for group in result.groups for line in _group(group, out)), _totals(result)])
+    raise typer.Exit(result.exit_status)
+
+
+def _group(group: "Group", out: Path | None) -> Iterator[str]:
+    finding = group.example
+    yield f"{finding.kind}: {finding.cause} ({group.count} found)"
+    message = f"in {finding.function}: {finding.message}" if finding.function else finding.message
+    yield diagnostic(group.path, finding.line, _SEVERITY[finding.verdict], message)
+    yield from (f"  {topic:<10}{text}" for topic, text in _facts(finding) if text)
+    if group.test_name and out:
+        yield f"  {'test':<10}{out / group.test_name}"
+    elif group.test:
+        yield from (f"    {line}" for line in group.test.splitlines())
+    yield ""
+
+
+def _facts(finding: "AuditFinding") -> Iterator[tuple[str, str]]:
+    yield "better", finding.better.replace("\n", "\n" + " " * 12)
+    yield "gain", f"{finding.unit}: {finding.gain}" if finding.gain else ""
+    yield "confirmed", f"by {finding.confirmed_by}" if finding.confirmed_by else ""
+
+
+def _totals(result: "AuditResult") -> str:
+    verdicts = [finding.verdict for finding in result.findings]
+    refused = sum(file.error is not None for file in result.files)
+    counts = {
+        "files": len(result.files),
+        **({"not read": refused} if refused else {}),
+        "functions": len(result.functions),
+        "wrong": verdicts.count("wrong"),
+        "uncertain": verdicts.count("unknown"),
+        "missed": verdicts.count("ok"),
+    }
+    figures = ", ".join(f"{name} {count}" for name, count in counts.items())
+    return f"{result.subject}: {result.verdict} ({figures}; {result.seconds:.1f} s)"
