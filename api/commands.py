@@ -12,7 +12,7 @@ from shadowfill.results import Result
 from shadowfill.session import Listener, make_budget, make_options, until_interrupted
 
 if TYPE_CHECKING:
-    from shadowfill.oracle.checker import Verdict
+    from shadowfill.flows.verification import Verification
 
 File = str | PathLike[str]
 
@@ -56,7 +56,9 @@ def analyze(file: File, *, emit_graph: File | None = None, **options: Any) -> Re
     return result
 
 
-def verify(before: File, after: File, *, stop: threading.Event | None = None, **options: Any) -> "Verdict":
+def verify(
+    before: File, after: File, *, stop: threading.Event | None = None, **options: Any
+) -> "Verification":
     """Whether `after` is a legal replacement for `before`. Raises InputError."""
     from shadowfill.flows import verification
 

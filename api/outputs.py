@@ -12,9 +12,9 @@ from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.results import Result
 
 
-def refuse_unusable(source: Path, outputs: Iterable[Path | None]) -> None:
+def refuse_unusable(source: Path | None, outputs: Iterable[Path | None]) -> None:
     """Run before the search too, so that a mistyped name does not cost its time."""
-    taken = {os.path.realpath(source): "the input"}
+    taken = {os.path.realpath(source): "the input"} if source else {}
     for path in filter(None, outputs):
         real = os.path.realpath(path)
         if real in taken:

@@ -9,6 +9,7 @@ import typer
 import shadowfill
 from shadowfill.cli import arguments as shared
 from shadowfill.cli.arguments import DEFAULTS, api_options
+from shadowfill.cli.children import end_hanging_children_after
 from shadowfill.cli.progress import progress_display
 from shadowfill.cli.summary import summary
 from shadowfill.cli.terminal import say, say_json, warn
@@ -66,6 +67,7 @@ def solve(
       shadowfill solve loop.json --limit fpr=6 --sweep fpr --json
     """
     options, stop = api_options(context.params), threading.Event()
+    end_hanging_children_after(stop)
     with progress_display(time_limit, stop) as listener:
         result = shadowfill.solve(
             file, output, emit_graph=emit_graph, stop=stop, listener=listener, **options
@@ -103,7 +105,7 @@ def analyze(
     emit_graph: shared.EmitGraph = None,
     json: shared.Json = False,
 ) -> None:
-    """Report cycles, lower bound, stalls and missing waits; change nothing.
+    """Report cycles, lower bound, stalls and missing waits.
 
     The lower bound holds for all that `solve` may do under the same options.
 

@@ -3,10 +3,12 @@
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
 from shadowfill.ir.errors import Finding, diagnostic
+
+_UNLIMITED_WIDTH = 10_000
 
 
 def printable(text: str) -> str:
@@ -20,6 +22,23 @@ def say(lines: Iterable[str]) -> None:
 
 def say_json(document: Any) -> None:
     _write(sys.stdout, json.dumps(document, indent=1))
+
+
+def say_table(rows: Sequence[Mapping[str, str]]) -> None:
+    """Long cells are wrapped on a terminal; elsewhere each row stays one line."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for column in rows[0]:
+        table.add_column(column, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row.values()))
+    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
+    with console.capture() as captured:
+        console.print(table)
+    _write(sys.stdout, "\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def warn(text: str) -> None:

@@ -29,13 +29,13 @@ class Flow(Protocol):
 def flow_for(path: Path, text: str, options: Options) -> Flow:
     """Only the chosen flow is imported."""
     try:
-        name = _flow_name(path.suffix.lower(), text, options)
+        name = flow_name(path.suffix.lower(), text, options)
     except InputError as error:
         raise error.in_file(str(path)) from None
     return cast(Flow, import_module(f"shadowfill.flows.{name}"))
 
 
-def _flow_name(suffix: str, text: str, options: Options) -> str:
+def flow_name(suffix: str, text: str, options: Options) -> str:
     if not text.removeprefix("\ufeff").strip():
         raise InputError("the file is empty", line=1)
     if options.rewrite == "live-reg":

@@ -16,7 +16,6 @@ from shadowfill.options import Options
 from shadowfill.oracle.schedule import check_schedule, peak_pressure
 from shadowfill.results import LoopResult
 from shadowfill.solver.bounds import lower_bounds
-from shadowfill.solver.wording import name_sets, plural
 
 HEURISTICS = ("ims", "sms")
 _HEURISTIC_SHARE = 0.1  # of the time left, for each heuristic that opens a search
@@ -78,7 +77,7 @@ def schedule_loop(
         why_none = "" if schedule else _why_none(options.scheduler, problem, share)
         loop = _with_schedule(loop, problem, schedule, why_none)
     if options.sweep:
-        loop = _with_details(loop, sweep=list(_sweep(problem, options.sweep, budget)))
+        loop = _with_details(loop, sweep=list(_sweep(problem, options.sweep, budget, loop.schedule)))
     return replace(loop, seconds=time.monotonic() - started)
 
 
@@ -170,14 +169,11 @@ def _searched(
     from shadowfill.solver.search import search
 
     loop, found = _with_heuristics(loop, problem, budget)
-    found += [schedule for schedule in incumbents if not check_schedule(problem, schedule)]
-    outcome = search(problem, budget, found, bound=bound)
+    outcome = search(problem, budget, [*incumbents, *found], bound=bound)
     if outcome.status == "infeasible":
-        within = f"within {plural(problem.max_stages, 'stage')}" if problem.cyclic else "of this block"
-        reason = f"no schedule {within} meets all constraints"
-        if outcome.too_small:
-            reason = f"no schedule {within} fits the limit of {name_sets(outcome.too_small)}"
-        loop = replace(loop, status="infeasible", reason=reason, lower_bound=None, limited_by=None)
+        loop = replace(
+            loop, status="infeasible", reason=outcome.bound.reason, lower_bound=None, limited_by=None
+        )
         return _with_details(loop, too_small=list(outcome.too_small))
     loop = replace(loop, lower_bound=outcome.bound.cycles, limited_by=outcome.bound.reason)
     return _with_schedule(loop, problem, outcome.schedule, "time ran out before any schedule was found")
@@ -191,7 +187,14 @@ def _why_none(name: str, problem: Problem, budget: Budget) -> str:
     return f"`{name}` finds no legal place for some op at any II"
 
 
-def _sweep(problem: Problem, name: str, budget: Budget) -> Iterator[dict[str, Any]]:
+def _sweep(problem: Problem, name: str, budget: Budget, known: Schedule | None) -> Iterator[dict[str, Any]]:
     from shadowfill.solver.sweep import sweep
 
-    yield from sweep(problem, name, budget)
+    for limit, outcome in sweep(problem, name, budget.for_loop(f"sweep of {name}"), [known]).items():
+        yield {
+            "set": name,
+            "limit": limit,
+            "status": outcome.status,
+            "cycles": outcome.schedule.ii if outcome.schedule else None,
+            "lower_bound": None if outcome.status == "infeasible" else outcome.bound.cycles,
+        }

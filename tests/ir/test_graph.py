@@ -63,7 +63,7 @@ def test_key_order_line_ends_and_a_byte_order_mark_do_not_matter():
         ('"distance"', '"distnace"', "edges[1].distnace: there is no such key\n  did you mean `distance`?"),
         ('"distance": 1', '"distance": 0', "edges[1].distance: this edge closes a cycle of distance 0"),
         ('"to": "fma", "latency": 4, "distance": 1', '"to": "load", "latency": 0', "`load` -> `fma`"),
-        ('"to": "fma", "latency": 4, "distance": 1', '"to": "load", "latency": -2, "kind": "anti"', "a cycle"),
+        ('"to": "fma", "latency": 4, "distance": 1', '"to": "load", "latency": -2, "kind": "anti"', "cycle"),
         ('"value": "x"', '"when": [0]', "edges[0].when[0]: there is no merges[0]"),
         ('"limits"', '"last": "branch", "limits"', "last: there is no op `branch`"),
         ('"limits"', '"merges": [{"parts": ["fma", "fma"], "uses": []}], "limits"', "merges[0].parts: "),
