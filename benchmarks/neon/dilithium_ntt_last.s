@@ -1,0 +1,46 @@
+// The last two NTT layers on 32-bit coefficients: a transpose, and twiddles from memory.
+loop:
+    ldr q8, [x0, #0]
+    ldr q9, [x0, #16]
+    ldr q10, [x0, #32]
+    ldr q11, [x0, #48]
+    trn1 v20.4s, v8.4s, v9.4s
+    trn2 v21.4s, v8.4s, v9.4s
+    trn1 v22.4s, v10.4s, v11.4s
+    trn2 v23.4s, v10.4s, v11.4s
+    trn1 v8.2d, v20.2d, v22.2d
+    trn1 v9.2d, v21.2d, v23.2d
+    trn2 v10.2d, v20.2d, v22.2d
+    trn2 v11.2d, v21.2d, v23.2d
+    ldr q0, [x1], #16
+    ldr q1, [x1], #16
+    ldr q2, [x1], #16
+    ldr q3, [x1], #16
+    ldr q4, [x1], #16
+    ldr q5, [x1], #16
+    sqrdmulh v27.4s, v10.4s, v1.4s
+    mul v26.4s, v10.4s, v0.4s
+    mls v26.4s, v27.4s, v7.s[0]
+    sub v10.4s, v8.4s, v26.4s
+    add v8.4s, v8.4s, v26.4s
+    sqrdmulh v27.4s, v11.4s, v1.4s
+    mul v26.4s, v11.4s, v0.4s
+    mls v26.4s, v27.4s, v7.s[0]
+    sub v11.4s, v9.4s, v26.4s
+    add v9.4s, v9.4s, v26.4s
+    sqrdmulh v27.4s, v9.4s, v3.4s
+    mul v26.4s, v9.4s, v2.4s
+    mls v26.4s, v27.4s, v7.s[0]
+    sub v9.4s, v8.4s, v26.4s
+    add v8.4s, v8.4s, v26.4s
+    sqrdmulh v27.4s, v11.4s, v5.4s
+    mul v26.4s, v11.4s, v4.4s
+    mls v26.4s, v27.4s, v7.s[0]
+    sub v11.4s, v10.4s, v26.4s
+    add v10.4s, v10.4s, v26.4s
+    str q9, [x0, #16]
+    str q10, [x0, #32]
+    str q11, [x0, #48]
+    str q8, [x0], #64
+    subs x4, x4, #1
+    cbnz x4, loop

@@ -1,0 +1,44 @@
+// Montgomery products of 16 pairs of 32-bit coefficients.
+loop:
+    ldr q8, [x1], #16
+    ldr q9, [x2], #16
+    smull v10.2d, v8.2s, v9.2s
+    smull2 v11.2d, v8.4s, v9.4s
+    uzp1 v12.4s, v10.4s, v11.4s
+    mul v12.4s, v12.4s, v1.4s
+    smlsl v10.2d, v12.2s, v0.2s
+    smlsl2 v11.2d, v12.4s, v0.4s
+    uzp2 v12.4s, v10.4s, v11.4s
+    str q12, [x0], #16
+    ldr q8, [x1], #16
+    ldr q9, [x2], #16
+    smull v10.2d, v8.2s, v9.2s
+    smull2 v11.2d, v8.4s, v9.4s
+    uzp1 v12.4s, v10.4s, v11.4s
+    mul v12.4s, v12.4s, v1.4s
+    smlsl v10.2d, v12.2s, v0.2s
+    smlsl2 v11.2d, v12.4s, v0.4s
+    uzp2 v12.4s, v10.4s, v11.4s
+    str q12, [x0], #16
+    ldr q8, [x1], #16
+    ldr q9, [x2], #16
+    smull v10.2d, v8.2s, v9.2s
+    smull2 v11.2d, v8.4s, v9.4s
+    uzp1 v12.4s, v10.4s, v11.4s
+    mul v12.4s, v12.4s, v1.4s
+    smlsl v10.2d, v12.2s, v0.2s
+    smlsl2 v11.2d, v12.4s, v0.4s
+    uzp2 v12.4s, v10.4s, v11.4s
+    str q12, [x0], #16
+    ldr q8, [x1], #16
+    ldr q9, [x2], #16
+    smull v10.2d, v8.2s, v9.2s
+    smull2 v11.2d, v8.4s, v9.4s
+    uzp1 v12.4s, v10.4s, v11.4s
+    mul v12.4s, v12.4s, v1.4s
+    smlsl v10.2d, v12.2s, v0.2s
+    smlsl2 v11.2d, v12.4s, v0.4s
+    uzp2 v12.4s, v10.4s, v11.4s
+    str q12, [x0], #16
+    subs x4, x4, #1
+    cbnz x4, loop

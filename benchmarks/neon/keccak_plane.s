@@ -1,0 +1,39 @@
+// Keccak's theta, rho and chi steps for one plane of two states.
+loop:
+    ldr q26, [x0], #16
+    eor v26.16b, v26.16b, v0.16b
+    shl v8.2d, v26.2d, #28
+    sri v8.2d, v26.2d, #36
+    ldr q26, [x0], #16
+    eor v26.16b, v26.16b, v1.16b
+    shl v9.2d, v26.2d, #20
+    sri v9.2d, v26.2d, #44
+    ldr q26, [x0], #16
+    eor v26.16b, v26.16b, v2.16b
+    shl v10.2d, v26.2d, #3
+    sri v10.2d, v26.2d, #61
+    ldr q26, [x0], #16
+    eor v26.16b, v26.16b, v3.16b
+    shl v11.2d, v26.2d, #45
+    sri v11.2d, v26.2d, #19
+    ldr q26, [x0], #16
+    eor v26.16b, v26.16b, v4.16b
+    shl v12.2d, v26.2d, #61
+    sri v12.2d, v26.2d, #3
+    bic v26.16b, v10.16b, v9.16b
+    eor v16.16b, v8.16b, v26.16b
+    bic v26.16b, v11.16b, v10.16b
+    eor v17.16b, v9.16b, v26.16b
+    bic v26.16b, v12.16b, v11.16b
+    eor v18.16b, v10.16b, v26.16b
+    bic v26.16b, v8.16b, v12.16b
+    eor v19.16b, v11.16b, v26.16b
+    bic v26.16b, v9.16b, v8.16b
+    eor v20.16b, v12.16b, v26.16b
+    str q17, [x1, #16]
+    str q18, [x1, #32]
+    str q19, [x1, #48]
+    str q20, [x1, #64]
+    str q16, [x1], #80
+    subs x4, x4, #1
+    cbnz x4, loop
