@@ -59,7 +59,11 @@ class Line:
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """`cpu` is the chip that the file names on `cpu_line`; `xnack` is False only if it says `xnack-`."""
+    """`cpu` is the chip that the file names on `cpu_line`; `xnack` is False only if it says `xnack-`.
+
+    A listing is a disassembler's output, which cannot be written back. If macros were expanded,
+    `lines` and their numbers are the expansion's.
+    """
 
     path: str
     lines: tuple[Line, ...]
@@ -67,6 +71,8 @@ class Program:
     cpu: str | None = None
     cpu_line: int | None = None
     xnack: bool = True
+    is_listing: bool = False
+    is_expanded: bool = False
 
     @property
     def text(self) -> str:

@@ -1,57 +1,120 @@
-"""Runs LLVM's assembler on AMDGPU code."""
+"""Reads AMDGPU assembly as users bring it, and runs LLVM's assembler on it."""
 
 import re
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from shadowfill.ir.amdgpu.lines import MAX_CHARACTERS
+from shadowfill.ir.amdgpu.reader import TARGET, NeedsExpanding, read_program
+from shadowfill.ir.errors import InputError
+from shadowfill.ir.program import Program
 from shadowfill.toolchain.programs import ToolError, find, run
 
+_TRIPLE = "amdgcn-amd-amdhsa"
+_EXPANSION_SECONDS = 10
+# A few nested repetitions can ask for any amount of memory and output. The units are KiB and 512 bytes.
+_LIMITS = f"ulimit -c 0; ulimit -v {2**20}; ulimit -f {MAX_CHARACTERS // 512}"
+_LIMITED = ("sh", "-c", f'{_LIMITS}; LLVM_DISABLE_SYMBOLIZATION=1 exec "$@"', "sh")
+_CONSTANT = re.compile(r"\s*(?:\.set\s+([\w.$]+),|([\w.$]+) =) -?\d+\s*")
+_ERROR = re.compile(r"^(.*?):(\d+):\d+: error: (.*)", re.M)
 
-def _llvm_mc(cpu: str, *flags: str) -> list[str]:
-    return [find("llvm-mc"), "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", *flags]
+
+def read_assembly(text: str, path: str, mcpu: str | None = None) -> Program:
+    """LLVM is needed only for macros; the program's lines are then those of the expansion."""
+    try:
+        return read_program(text, path, mcpu)
+    except NeedsExpanding as need:
+        expanded = _expanded(text, path, mcpu, need)
+    return replace(read_program(expanded, f"{path} (expanded)"), is_expanded=True)
 
 
 def assemble(text: str, cpu: str) -> bytes:
     """The object file. Raises ToolError if the assembler refuses the text."""
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "code.o")
-        run(_llvm_mc(cpu, "-filetype=obj", "-o", str(output)), text)
+        run([*_llvm_mc(cpu, text), "-filetype=obj", "-o", str(output)], _acceptable(text))
         return output.read_bytes()
 
 
 def printed_forms(statements: Sequence[str], cpu: str) -> list[str | None]:
     """Each instruction as the assembler prints it, or None if it is refused."""
-    refused: set[int] = set()
-    while True:
-        kept = ["" if index in refused else statement for index, statement in enumerate(statements)]
-        try:
-            output = run(_llvm_mc(cpu), "\n".join(kept) + "\n", seconds=600).stdout
-            break
-        except ToolError as error:
-            lines = {int(line) - 1 for line in re.findall(r"^<stdin>:(\d+):\d+: error", error.stderr, re.M)}
-            if lines <= refused:
-                raise
-            refused |= lines
-    printed = iter(_instructions(output))
-    return [None if index in refused else next(printed) for index in range(len(statements))]
+    source = "".join(f"{statement}\n" for statement in statements)
+    output, errors = _run_past_errors(_llvm_mc(cpu), source)
+    refused = {int(error[2]) - 1 for error in _ERROR.finditer(errors)}
+    printed = iter(re.findall(r"^\t([a-z].*)", output, re.M))
+    return [None if index in refused else next(printed).strip() for index in range(len(statements))]
 
 
 def disassemble(encodings: Sequence[bytes], cpu: str) -> list[str]:
-    """The text of those encodings that are one valid instruction each."""
-    text = "".join(f"[{' '.join(map(hex, encoding))}]\n" for encoding in encodings)
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "code.s")
-        try:
-            run(_llvm_mc(cpu, "-disassemble", "-show-encoding", "-o", "-"), text)
-        except ToolError:
-            pass
-    import subprocess
-    done = subprocess.run(_llvm_mc(cpu, "-disassemble", "-show-encoding"), input=text, text=True, capture_output=True)
-    wanted = set(encodings)
-    lines = re.findall(r"\t(.*?)\s*; encoding: \[(.*)\]", done.stdout)
+    """The text of those encodings, all of one size, that are one valid instruction each."""
+    source = "".join(f"[{' '.join(map(hex, encoding))}]\n" for encoding in encodings)
+    output, _ = _run_past_errors([*_llvm_mc(cpu), "-disassemble", "-show-encoding"], source)
+    lines = re.findall(r"\t(.*?)\s*; encoding: \[(.*)\]", output)
     return [line for line, code in lines if code.count(",") + 1 == len(encodings[0])]
 
 
-def _instructions(output: str) -> list[str]:
-    return [line.strip() for line in re.findall(r"^\t[a-z].*", output, re.M)]
+def _run_past_errors(command: Sequence[str], source: str) -> tuple[str, str]:
+    """llvm-mc skips what it refuses, prints the rest, and ends with status 1."""
+    done = run(["sh", "-c", '"$@"; test $? -le 1', "sh", *command], source, seconds=600)
+    return done.stdout, done.stderr
+
+
+def _llvm_mc(cpu: str, text: str = "") -> list[str]:
+    target = TARGET.search(text)
+    features = [feature[-1] + feature[:-1] for feature in target[2].split(":") if feature] if target else []
+    return [find("llvm-mc"), f"-triple={_TRIPLE}", f"-mcpu={cpu}", f"-mattr={','.join(features)}"]
+
+
+def _acceptable(text: str) -> str:
+    """LLVM 22 takes no byte-order mark, nor the target as later releases spell it."""
+    return re.sub(r"amdgpu[\w.]{1,9}-amd-amdhsa-\w{0,9}-", f"{_TRIPLE}--", text.removeprefix("\ufeff"))
+
+
+def _expanded(text: str, path: str, mcpu: str | None, need: NeedsExpanding) -> str:
+    def refusal(cause: str, hint: str) -> InputError:
+        return InputError(f"{need.cause}, {cause}", path=path, line=need.line, hint=hint)
+
+    target = TARGET.search(text)
+    cpu = target[1] if target else mcpu
+    if cpu is None:
+        raise refusal("but the file names no chip", "name it with --mcpu")
+    try:
+        command = [*_llvm_mc(cpu, text), "-preserve-comments", f"-I={Path(path).parent}"]
+    except InputError as missing:
+        raise refusal("which is not on PATH", missing.hint) from None
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "expanded.s")
+        try:
+            run([*_LIMITED, *command, "-o", str(output)], _acceptable(text), _EXPANSION_SECONDS)
+        except ToolError as error:
+            if error.status == 1:
+                raise _complaint(error.stderr, path, need.line) from None
+            limits = f"{MAX_CHARACTERS // 10**6} MB of text, 1 GB of memory or {_EXPANSION_SECONDS} s"
+            raise refusal(f"which crashed or went past a limit: {limits}", "") from None
+        expanded = _with_counters_last(output.read_text(encoding="utf-8", errors="replace"))
+    return expanded.replace("\n", "\r\n") if "\r\n" in text else expanded
+
+
+def _with_counters_last(expanded: str) -> str:
+    """The code now holds their values, so symbols that are set again and again need not fence it."""
+    lines, seen, latest = [], set(), {}
+    for line in expanded.splitlines(keepends=True):
+        name = (match := _CONSTANT.fullmatch(line)) and (match[1] or match[2])
+        if name and name in seen:
+            latest[name] = line
+        elif not line.startswith("\t.no_dead_strip"):  # llvm-mc adds these, and takes them only for Mach-O
+            lines.append(line)
+        seen.add(name)
+    return "".join([*lines, *latest.values()])
+
+
+def _complaint(stderr: str, path: str, line: int | None) -> InputError:
+    """A fault inside a macro is placed on the line of the file that uses the macro."""
+    error = _ERROR.search(stderr)
+    place = re.search(r"^(?:Included from )?<stdin>:(\d+):", stderr, re.M)
+    cause = error[3] if error else stderr.strip().partition("\n")[0]
+    return InputError(
+        f"llvm-mc refuses this: {cause[:200]}", path=path, line=int(place[1]) if place else line
+    )

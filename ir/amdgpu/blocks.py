@@ -3,13 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
+from shadowfill.ir.amdgpu.lines import CUT_OFF
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.instruction import Instruction
 from shadowfill.ir.program import Block
 
-_LEAVES = ("s_endpgm", "s_setpc", "s_rfe")
-_LONG_BRANCH_OFFSET = re.compile(r"\(([\w.$]+)-[\w.$]+\)&")
+MAX_BLOCK = 100_000
+MAX_LOOP = 32_768  # a branch reaches no more words than this
+MAX_NESTING = 128
+
+BRANCHES = ("s_branch", "s_cbranch")
+NEVER_FALLS_THROUGH = ("s_branch", "s_endpgm", "s_setpc", "s_rfe")
+_LONG_BRANCH_OFFSET = re.compile(r"\(([\w.$]++)\s*+-\s*+[\w.$]++\)\s*+&")
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ def build_blocks(body: Sequence[Label | Instruction]) -> tuple[Block, ...]:
         if not operand.registers
         for name in (operand.text, *re.findall(r"[\w.$]+", operand.text))
     }
+    _check_labels(body)
     labels: list[list[str]] = [[]]
     contents: list[list[Instruction]] = [[]]
     for item in body:
@@ -48,7 +56,7 @@ def build_blocks(body: Sequence[Label | Instruction]) -> tuple[Block, ...]:
     blocks: list[Block] = []
     for index, instructions in enumerate(contents):
         targets = [index_of[name] for name in _targets(index, contents, index_of)]
-        continues = not instructions or not instructions[-1].mnemonic.startswith(("s_branch", *_LEAVES))
+        continues = not instructions or not instructions[-1].mnemonic.startswith(NEVER_FALLS_THROUGH)
         # Alignment behind an unconditional branch is never run, so it leads nowhere.
         if blocks and index not in blocks[-1].successors and named.isdisjoint(labels[index]):
             continues &= any(map(_is_opcode, instructions))
@@ -56,7 +64,38 @@ def build_blocks(body: Sequence[Label | Instruction]) -> tuple[Block, ...]:
         successors = dict.fromkeys(targets + [index + 1] * (continues and not is_last))
         names = sorted(labels[index], key=lambda name: name not in named)
         blocks.append(Block(tuple(names), tuple(instructions), tuple(successors), continues and is_last))
+    _check_limits(blocks)
     return tuple(blocks)
+
+
+def _check_labels(body: Sequence[Label | Instruction]) -> None:
+    first: dict[str, Label] = {}
+    for label in body:
+        if isinstance(label, Label) and first.setdefault(label.name, label) is not label:
+            cause = f"the label `{label.name[:60]}` is already defined on line {first[label.name].line}"
+            raise InputError(cause, line=label.line)
+
+
+def _check_limits(blocks: Sequence[Block]) -> None:
+    """Here a loop is all that lies between a label and the last branch back to it."""
+    starts = [0, *accumulate(sum(map(_is_opcode, block.instructions)) for block in blocks)]
+    latches = {to: index for index, block in enumerate(blocks) for to in block.successors if to <= index}
+    opened = [0] * (len(blocks) + 1)
+    for header, latch in latches.items():
+        branch, length = blocks[latch].instructions[-1], starts[latch + 1] - starts[header]
+        if length > MAX_LOOP and branch.mnemonic.startswith(BRANCHES):
+            raise InputError(
+                f"this loop has {length:,} instructions; the limit is {MAX_LOOP:,}", line=branch.line
+            )
+        opened[header] += 1
+        opened[latch + 1] -= 1
+    for block, depth in zip(blocks, accumulate(opened), strict=False):
+        if (length := len(block.instructions)) > MAX_BLOCK:
+            cause = f"this block has {length:,} instructions; the limit is {MAX_BLOCK:,}"
+            raise InputError(cause, line=block.instructions[0].line)
+        if length and depth > MAX_NESTING:
+            cause = f"loops are nested deeper than the limit of {MAX_NESTING} here"
+            raise InputError(cause, line=block.instructions[0].line)
 
 
 def _is_opcode(instruction: Instruction) -> bool:
@@ -64,7 +103,7 @@ def _is_opcode(instruction: Instruction) -> bool:
 
 
 def _ends_block(instruction: Instruction) -> bool:
-    return instruction.mnemonic.startswith(("s_branch", "s_cbranch", *_LEAVES))
+    return instruction.mnemonic.startswith(BRANCHES + NEVER_FALLS_THROUGH)
 
 
 def _targets(index: int, contents: list[list[Instruction]], known: dict[str, int]) -> list[str]:
@@ -74,10 +113,11 @@ def _targets(index: int, contents: list[list[Instruction]], known: dict[str, int
     if last.mnemonic.startswith("s_setpc"):
         offsets = (_LONG_BRANCH_OFFSET.search(instruction.text) for instruction in contents[index])
         return [offset[1] for offset in offsets if offset and offset[1] in known]
-    if not last.mnemonic.startswith(("s_branch", "s_cbranch")):
+    if not last.mnemonic.startswith(BRANCHES):
         return []
     target = last.operands[-1].text if last.operands else ""
     if target not in known:
-        cause = f"{last.mnemonic} goes to `{target}`, which is no label of this function"
-        raise InputError(cause, line=last.line, hint="is the file cut off?")
+        is_offset = any(operand.constant is not None for operand in last.operands)
+        cause = f"`{last.text[:80]}` goes to no label of this function"
+        raise InputError(cause, line=last.line, hint="name its target by a label" if is_offset else CUT_OFF)
     return [target]

@@ -24,7 +24,7 @@ _UNITS = {
 }
 _MEMORY = (Trait.SMEM, Trait.DS, Trait.VMEM)
 _FENCES = (Trait.OPAQUE, Trait.PC_RELATIVE, Trait.INDEXING)
-_MAKES_NO_CODE = re.compile(r"\.(cfi_\w+|set|equ|equiv)")
+_MAKES_NO_CODE = re.compile(r"\.(cfi_\w+|set|section)")
 _NO_WAIT = {"vmcnt": 63, "expcnt": 7, "lgkmcnt": 15}
 _HARDWARE_REGISTER = re.compile(r"hwreg\(\s*(\w+).*")
 _MODE_ID = 1
