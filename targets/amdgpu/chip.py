@@ -78,11 +78,11 @@ class LdsPort(Sourced):
 
 
 class MatrixPipe(Sourced):
-    drain: Slots = 0
+    drain: Slots
 
 
 class Errata(Sourced):
-    shift_amount: bool = False
+    shift_amount: bool
 
 
 class TimingClass(Sourced):
@@ -150,8 +150,8 @@ class Chip(Strict):
     lds: Lds
     lds_banks: LdsBanks
     lds_port: LdsPort
-    matrix_pipe: MatrixPipe = MatrixPipe()
-    errata: Errata = Errata()
+    matrix_pipe: MatrixPipe
+    errata: Errata
     classes: dict[str, TimingClass]
     groups: dict[str, Predicate]
     hazards: dict[str, Hazard]
@@ -164,6 +164,7 @@ def read_chip(name: str | None, target_file: Path | None = None) -> Chip:
     path = str(target_file)
     table = read_table(target_file)
     try:
+        _check_keys(table)
         base = table.pop("base", None if "isa" in table else name)
         if "version" not in table:
             raise InputError("version: this key is missing", hint="start the file with `version = 1`")
@@ -178,6 +179,16 @@ def read_chip(name: str | None, target_file: Path | None = None) -> Chip:
     except InputError as error:
         raise error.in_file(path) from None
     return chip
+
+
+def _check_keys(table: Mapping[str, Any]) -> None:
+    """A misspelt `version` or `base` is named before it is missed."""
+    known = ["base", *Chip.model_fields]
+    for key in table:
+        if key not in known and table.get("version", 1) == 1:
+            raise InputError(
+                f"{key}: there is no such key", hint=nearest(key, known) or f"keys: {', '.join(known)}"
+            )
 
 
 def _known(name: object, field: str = "") -> str:
