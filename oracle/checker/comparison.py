@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import Finding
@@ -23,14 +23,16 @@ _EARLY_LAPS = 3
 def check(before: Program, after: Program, machine: Machine, rules: Rules, budget: Budget) -> Verdict:
     """Raises `InputError` if the two are for different chips, or hold different functions."""
     verdicts = []
-    pairs = function_pairs(before, after)
+    pairs = function_pairs(before, after, before.functions, after.functions)
     if differences := other_differences(before, after):
         return Verdict("unknown", (*differences,))
     for old, new in pairs:
-        if faults := _new_faults(machine, (before, old), (after, new)):
+        faults = lint(machine, after, new)
+        if faults and (faults := new_faults(lint(machine, before, old), old, faults, new)):
             verdicts.append(Verdict("wrong", (*faults,)))
         if _spelling(old) != _spelling(new):
-            verdicts.append(compare(Side(machine, old), Side(machine, new), machine, rules, budget))
+            sides = (Side(one, machine.decode, is_kernel=bool(one.descriptor)) for one in (old, new))
+            verdicts.append(compare(next(sides), next(sides), machine, rules, budget))
     return combined(verdicts)
 
 
@@ -71,24 +73,21 @@ def _spelling(function: Function) -> Hashable:
     return (*((block.successors, *(one.text for one in block.instructions)) for block in function.blocks),)
 
 
-def _new_faults(
-    machine: Machine, before: tuple[Program, Function], after: tuple[Program, Function]
+def new_faults(
+    old: Iterable[Finding], before: Function, new: Iterable[Finding], after: Function
 ) -> list[Finding]:
     """A fault is an old one only if the original has it word for word, at the same instruction."""
 
-    def faults(program: Program, function: Function) -> list[tuple[Hashable, Finding]]:
-        texts = {one.line: " ".join(one.text.split()) for one in function.instructions()}
-        return [
-            ((one.kind, texts.get(one.line), re.sub(r"line \d+", "", one.message)), one)
-            for one in lint(machine, program, function)
-            if one.is_fault
-        ]
+    def keyed(findings: Iterable[Finding], function: Function) -> Iterator[tuple[Hashable, Finding]]:
+        texts = {one.line: one.text.split() for one in function.instructions()}
+        for one in findings:
+            if one.is_fault:
+                yield (one.kind, *texts.get(one.line, ()), re.sub(r"line \d+", "", one.message)), one
 
-    new = faults(*after)
-    old = Counter(key for key, _ in faults(*before)) if new else Counter()
+    allowed = Counter(key for key, _ in keyed(old, before))
     found = []
-    for key, finding in new:
-        old[key] -= 1
-        if old[key] < 0:
+    for key, finding in keyed(new, after):
+        allowed[key] -= 1
+        if allowed[key] < 0:
             found.append(finding)
     return found

@@ -119,7 +119,11 @@ class _Follower:
             flight = replace(flight, index=None, after_holds=self.holds(access), after_line=line)
         after_holds = flight.after_holds
         for item in trace.after[first:]:
-            if item.index is not None and item.index >= due and self._must_wait(access, item.effects):
+            if (
+                item.index is not None
+                and item.index >= due
+                and self._must_wait(access, step.events[item.index])
+            ):
                 self._report(flight, after_holds, item.effects.instruction.line, f"at {item.effects.opcode}")
                 return None
             after_holds = _passed(after_holds, item, in_order)
@@ -134,12 +138,17 @@ class _Follower:
             return True
         if self._ordering.is_constant_load(access) or self._ordering.is_constant_load(event):
             return False
-        if Trait.BARRIER in event.traits or Trait.SYNCHRONISING in event.traits | access.traits:
+        if Trait.SYNCHRONISING in event.traits | access.traits:
             return True
-        keeps_order = (
-            self.holds(access) == self.holds(event) and Trait.SMEM not in access.traits | event.traits
-        )
-        return not keeps_order and self._ordering.may_meet(access, event)
+        if Trait.BARRIER in event.traits:
+            return not self._ordering.excuses_at_barrier(access, event)
+        if self.holds(access) == self.holds(event) and Trait.SMEM not in access.traits | event.traits:
+            return False
+        if not self._ordering.may_meet(access, event):
+            return False
+        # The other way round, the wait is all that shows which copy a read is meant to see.
+        is_before_copy = Trait.DS in access.traits and Trait.LDS_DMA in event.traits
+        return not (is_before_copy and self._ordering.assumes_apart(access, [event]))
 
     def _report(self, flight: _Flight, holds: _Holds, line: int, where: str) -> None:
         wait = " ".join(f"{name}({min(younger, self._machine.counters[name])})" for name, younger in holds)

@@ -1,18 +1,19 @@
 """Runs one segment of each side from a common state, and matches AFTER's events with BEFORE's."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.instruction import Register
+from shadowfill.oracle.checker.conditions import EXEC, Condition, condition
 from shadowfill.oracle.checker.invariants import State
 from shadowfill.oracle.checker.ordering import Ordering, is_event
 from shadowfill.oracle.checker.queue import Queue
 from shadowfill.oracle.checker.segments import Segment, Side
 from shadowfill.oracle.checker.values import Values
 from shadowfill.oracle.checker.verdict import Mismatch, Rules
-from shadowfill.oracle.checker.wave import EXEC, Wave, is_vector, working
+from shadowfill.oracle.checker.wave import Wave, is_vector, working
 from shadowfill.oracle.semantics.mode import entry_mode
 from shadowfill.oracle.semantics.terms import Term, constant, symbol
 from shadowfill.targets.amdgpu.effects import Effects, Trait
@@ -26,7 +27,7 @@ class Step:
     """What two segments did. `events` are those pending at the start, and then BEFORE's new ones.
 
     `performed` gives the index in `events` of each event of AFTER's, and `carried` those that stay pending.
-    `tested` is what the two branches test.
+    `exits` are the blocks at which the two sides go on: for a `tested` value of zero, and then for any other.
     """
 
     before: Segment
@@ -35,14 +36,8 @@ class Step:
     performed: dict[Effects, int]
     carried: tuple[int, ...]
     state: State
-    tested: tuple[Term, ...]
-
-    def exits(self) -> Iterator[tuple[int, int]]:
-        """The blocks at which the two sides go on, unless what they test is a constant that says no."""
-        values = [term.value for term in self.tested]
-        for is_set, starts in enumerate(zip(self.before.targets, self.after.targets, strict=True)):
-            if None in values or any(values) == is_set:
-                yield starts
+    tested: Term | None
+    exits: tuple[tuple[int, int], ...]
 
 
 class Pairing:
@@ -69,30 +64,52 @@ class Pairing:
         names = sorted({*_ALWAYS_THERE, *self.before.registers, *self.after.registers}, key=_by_number)
         registers = {name: symbol(name) for name in names}
         registers["mode"] = entry_mode(function.descriptor)
-        if function.descriptor and (function.workgroup_size or 0) % _WAVE_SIZE == 0:
+        if self.before.is_kernel and (function.workgroup_size or 0) % _WAVE_SIZE == 0:
             registers |= dict.fromkeys(EXEC, constant(-1))
         self.uniform.update(term for name, term in registers.items() if not is_vector(name))
         return State(registers, registers)
 
     def step(self, starts: tuple[int, int], state: State) -> Step:
-        before, after = self.before.segment(starts[0]), self.after.segment(starts[1])
         old, new = (
-            Wave(registers, self.uniform, changes_lanes=self._changes_lanes)
-            for registers in (state.before, state.after)
+            Wave(registers, side.undefined, self.uniform, changes_lanes=self._changes_lanes)
+            for side, registers in ((self.before, state.before), (self.after, state.after))
         )
         queue = Queue(self.ordering, self.values, self.uniform)
         for event in state.pending:
             queue.add(event)
-        for effects in working(before.code):
-            self._run(self.before, old, effects, queue)
-        for effects in working(after.code):
-            self._run(self.after, new, effects, queue)
+        before, old_test = self._advance(self.before, starts[0], old, queue)
+        after, new_test = self._advance(self.after, starts[1], new, queue)
         carried = queue.close(after, is_last=not (before.targets or after.targets))
-        tested = self._same_ending(before, after, old, new)
+        self._demand_same_ending(before, after, old, new)
+        exits: tuple[tuple[int, int], ...] = ()
+        if old_test and new_test:
+            what = f"the condition of the branch on line {after.line}"
+            self.values.demand(old_test.value, new_test.value, what, after.line)
+            exits = (*zip(old_test.targets, new_test.targets, strict=True),)
         pending = (*(queue.events[index] for index in carried),)
         events = (*(event.effects for event in queue.events),)
         state = State(old.registers, self.values.merged(old.registers, new.registers), pending)
-        return Step(before, after, events, queue.performed, carried, state, tested)
+        return Step(
+            before, after, events, queue.performed, carried, state, old_test and old_test.value, exits
+        )
+
+    def _advance(self, side: Side, start: int, wave: Wave, queue: Queue) -> tuple[Segment, Condition | None]:
+        """Runs on past branches whose outcome is known, as far as no instruction comes twice."""
+        code: tuple[Effects, ...] = ()
+        segment, starts = side.segment(start), {start}
+        while True:
+            for effects in working(segment.code):
+                self._run(side, wave, effects, queue)
+            code += segment.code
+            tested = [wave.registers[register] for register in segment.tested]
+            test = condition(tested, segment.targets) if tested else None
+            if not test or len(test.targets) > 1:
+                return replace(segment, code=code), test
+            following = side.segment(test.targets[0])
+            if test.targets[0] in starts or not set(code).isdisjoint(following.code):
+                return replace(segment, code=code), Condition(test.value, test.targets * 2)
+            segment = following
+            starts.add(test.targets[0])
 
     def _run(self, side: Side, wave: Wave, effects: Effects, queue: Queue) -> None:
         sees_all = Trait.OPAQUE in effects.traits or effects in self._indexed
@@ -121,7 +138,7 @@ class Pairing:
         run = f", run {self._runs[line]}" if self._runs[line] > 1 else ""
         return (*(symbol(f"{name} (from {effects.opcode} on line {line}{run})") for name in registers),)
 
-    def _same_ending(self, before: Segment, after: Segment, old: Wave, new: Wave) -> tuple[Term, ...]:
+    def _demand_same_ending(self, before: Segment, after: Segment, old: Wave, new: Wave) -> None:
         if before.ending != after.ending or len(before.tested) != len(after.tested):
             message = (
                 f"the control flow differs: here the code {after.ending}{_on(after)}, "
@@ -131,10 +148,6 @@ class Pairing:
         for register in old.registers if before.keeps_registers else ():
             what = f"{register} at the end"
             self.values.demand(old.registers[register], new.registers[register], what, after.line)
-        for first, second in zip(before.tested, after.tested, strict=True):
-            what = f"{second}, which the branch on line {after.line} tests,"
-            self.values.demand(old.registers[first], new.registers[second], what, after.line)
-        return (*(old.registers[register] for register in before.tested),)
 
 
 def _on(segment: Segment) -> str:

@@ -141,8 +141,7 @@ def _extracted(old: Term, new: Term) -> tuple[str, list[_Pair]]:
     if old.detail == new.detail and one.args and _head(one) == _head(other):
         return "same", [(one, other)]
     start = old.detail % 32
-    if old.bits < 32 and start == new.detail % 32 and start + old.bits <= 32:
-        if one.bits % 32 == other.bits % 32 == 0:
-            words = extract(one, old.detail - start, 32), extract(other, new.detail - start, 32)
-            return "part", [words]
+    is_within_word = old.bits < 32 and start == new.detail % 32 and start + old.bits <= 32
+    if is_within_word and one.bits % 32 == other.bits % 32 == 0:
+        return "part", [(extract(one, old.detail - start, 32), extract(other, new.detail - start, 32))]
     return "", []

@@ -1,7 +1,7 @@
 """Events, which are all that an instruction does outside registers, and which of them commute."""
 
 import itertools
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -136,10 +136,29 @@ class Ordering:
                 return "the two touch the same bytes"
             if overlap is False and all(term.value is not None or term in uniform for term in one.bases):
                 continue
-            if not self._rules.assume_no_alias:
+            if not self.assumes_apart(first, [second]):
                 return "the two may touch the same bytes (--assume-no-alias says that they do not)"
-            self.assumed.add((first.instruction.line, second.instruction.line))
         return None
+
+    def assumes_apart(self, access: Effects, others: Iterable[Effects]) -> bool:
+        if self._rules.assume_no_alias:
+            self.assumed.update((access.instruction.line, other.instruction.line) for other in others)
+        return self._rules.assume_no_alias
+
+    def excuses_at_barrier(self, access: Effects, barrier: Effects) -> bool:
+        """Whether a global load may be in flight at a barrier at which BEFORE had completed it.
+
+        The option alone would excuse nearly any access, since waves pass data through different bases.
+        So it is taken only where no write to that space can run before the next barrier.
+        """
+        if not is_plain_load(access) or "lds" in access.accesses[0].spaces:
+            return False
+        following = self._before.up_to_next_barrier(barrier)
+        if following is None or any(self.may_meet(access, other) for other in following):
+            return False
+        return self.assumes_apart(
+            access, (other for other in self._before.code if self.may_meet(access, other))
+        )
 
     def _clash(self, one: Access, other: Access) -> bool:
         return (one.writes or other.writes) and not self._spaces(one).isdisjoint(self._spaces(other))

@@ -66,7 +66,7 @@ def prove(pairing: Pairing, early_laps: int) -> Proof:
             raise Mismatch("value", step.after.line, message, is_certain=False)
         owed = (*(event.effects for event in step.state.pending),)
         laps = min(cut.laps + 1, early_laps) if cut.starts[1] in in_loop else 0
-        following = (*dict.fromkeys(Cut(starts, owed, laps) for starts in step.exits()),)
+        following = (*dict.fromkeys(Cut(starts, owed, laps) for starts in step.exits),)
         proof[cut] = step, following
         for successor in following:
             sources[successor].add(cut)

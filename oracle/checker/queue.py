@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Container, Hashable, Iterator
 
 from shadowfill.oracle.checker.invariants import Registers
-from shadowfill.oracle.checker.ordering import Event, Ordering, is_plain_load
+from shadowfill.oracle.checker.ordering import Event, Ordering, is_fence, is_plain_load
 from shadowfill.oracle.checker.segments import Segment
 from shadowfill.oracle.checker.values import Values
 from shadowfill.oracle.checker.verdict import Mismatch
 from shadowfill.oracle.semantics.terms import Term, given
-from shadowfill.targets.amdgpu.effects import Effects
+from shadowfill.targets.amdgpu.effects import Effects, Trait
 
 
 class Queue:
@@ -63,7 +63,8 @@ class Queue:
                     f"{event.effects.opcode} comes before {earlier.effects.opcode}, which precedes it "
                     f"on line {earlier.effects.instruction.line} of the original: {why}"
                 )
-                fault = Mismatch("memory", event.effects.instruction.line, message, is_certain=True)
+                is_known = Trait.UNKNOWN not in earlier.effects.traits | event.effects.traits
+                fault = Mismatch("memory", event.effects.instruction.line, message, is_certain=is_known)
                 if other in self._pending_others:
                     raise fault
                 self._passed.setdefault(other, fault)
@@ -79,7 +80,7 @@ class Queue:
                 f"{event.effects.opcode} on line {event.effects.instruction.line} of the original is left out"
             )
             # Other accesses, such as two narrower ones, would have been found foreign before now.
-            raise Mismatch("memory", segment.line, message, is_certain=True)
+            raise Mismatch("memory", segment.line, message, is_certain=not is_fence(event.effects))
         return ()
 
     def _provably_alike(self, event: Event, registers: Registers) -> int:
@@ -101,7 +102,12 @@ class Queue:
                 return index
         if not faults:
             raise self._foreign(event)
-        raise min(faults, key=lambda fault: fault.is_certain)
+        closest = min(faults, key=lambda fault: fault.is_certain)
+        if Trait.OPAQUE in event.effects.traits:
+            line = event.effects.instruction.line
+            message = f"the registers differ at {event.effects.opcode}, whose effects are not known"
+            raise Mismatch("value", line, message, is_certain=False)
+        raise closest
 
     def _foreign(self, event: Event) -> Mismatch:
         effects = event.effects
@@ -117,7 +123,8 @@ class Queue:
             message += f": the one on line {moved[0].effects.instruction.line} has another offset"
         elif rivals:
             message += ", and different accesses are not compared"
-        is_certain = bool(moved) or not rivals
+        # What a further fence does is not modelled; a further barrier or access can be seen.
+        is_certain = bool(moved) or not (rivals or is_fence(effects))
         return Mismatch("memory", effects.instruction.line, message, is_certain=is_certain)
 
     def _rivals(self, event: Event) -> Iterator[Event]:

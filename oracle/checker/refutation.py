@@ -18,11 +18,11 @@ _BRANCHES_SHOWN = 12
 
 @dataclass(frozen=True)
 class _Path:
-    """`decided` keeps a path from going both ways on one value; `choices` are the labels it went to."""
+    """`decided` keeps a path from going both ways on one value; `choices` are the blocks it went to."""
 
     starts: tuple[int, int]
     state: State
-    decided: dict[tuple[Term, ...], int] = field(default_factory=dict)
+    decided: dict[Term | None, int] = field(default_factory=dict)
     choices: tuple[int, ...] = ()
 
 
@@ -55,13 +55,11 @@ def refute(pairing: Pairing) -> Mismatch | None:
 
 def _ways_on(pairing: Pairing, path: _Path) -> list[_Path]:
     step = pairing.step(path.starts, path.state)
-    ways = []
-    for starts in step.exits() if len(path.choices) < _LONGEST_PATH else ():
-        way = list(zip(step.before.targets, step.after.targets, strict=True)).index(starts)
-        if path.decided.get(step.tested, way) == way:
-            decided = {**path.decided, step.tested: way}
-            ways.append(_Path(starts, step.state, decided, (*path.choices, starts[1])))
-    return ways
+    return [
+        _Path(starts, step.state, {**path.decided, step.tested: way}, (*path.choices, starts[1]))
+        for way, starts in enumerate(step.exits)
+        if path.decided.get(step.tested, way) == way and len(path.choices) < _LONGEST_PATH
+    ]
 
 
 def _explained(pairing: Pairing, mismatch: Mismatch, path: _Path) -> Finding:

@@ -1,14 +1,15 @@
 """Cuts a function at its conditional branches, so that labels and plain jumps do not matter."""
 
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
-from shadowfill.ir.instruction import Register
+from shadowfill.ir.instruction import Instruction, Register
 from shadowfill.ir.program import Function
 from shadowfill.oracle.checker.verdict import Mismatch
 from shadowfill.targets.amdgpu.effects import Effects, Trait
-from shadowfill.targets.amdgpu.machine import Machine
 
 # The index of a block, or this for the place behind the last line.
 PAST_THE_END = -1
@@ -46,13 +47,20 @@ class Segment:
 
 
 class Side:
-    """One of the two functions."""
+    """One of the two functions. `undefined` are the registers whose value an instruction does not rely on."""
 
-    def __init__(self, machine: Machine, function: Function):
-        self.function = function
+    def __init__(
+        self,
+        function: Function,
+        decode: Callable[[Instruction], Effects],
+        undefined: Mapping[Effects, frozenset[Register]] | None = None,
+        *,
+        is_kernel: bool,
+    ):
+        self.function, self.undefined, self.is_kernel = function, undefined or {}, is_kernel
         self.blocks = [
             [
-                machine.decode(instruction)
+                decode(instruction)
                 for instruction in block.instructions
                 if not _PADS_WITH_NOPS.fullmatch(instruction.text)
             ]
@@ -95,6 +103,24 @@ class Side:
                         found[effects] = (*since,)
                     since.append(effects.instruction.text)
         return found
+
+    def up_to_next_barrier(self, barrier: Effects) -> list[Effects] | None:
+        """All that can run between the barrier and the next one; None if unknown code can."""
+        home = next(index for index, block in enumerate(self.blocks) if barrier in block)
+        todo, seen = [(home, self.blocks[home].index(barrier) + 1)], set()
+        found: list[Effects] = []
+        while todo:
+            index, start = todo.pop()
+            block, rest = self.function.blocks[index], self.blocks[index][start:]
+            part = list(takewhile(lambda effects: Trait.BARRIER not in effects.traits, rest))
+            found += part
+            if len(part) == len(rest):
+                if block.falls_off:
+                    return None
+                todo += [(successor, 0) for successor in block.successors if successor not in seen]
+                seen.update(block.successors)
+        leaves = any(Trait.OPAQUE in one.traits or one.opcode.startswith("s_setpc") for one in found)
+        return None if leaves else found
 
     def segment(self, start: int) -> Segment:
         if start not in self._segments:

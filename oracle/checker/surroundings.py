@@ -1,9 +1,11 @@
 """What two files must share, outside their instructions, for those to mean the same."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from shadowfill.ir.errors import Finding, InputError
+from shadowfill.ir.mir.code import MirFile, MirFunction
 from shadowfill.ir.program import Function, Line, Program
 
 # Whether these cover the registers that the code names is the lint's to judge.
@@ -15,12 +17,19 @@ _ASSIGNMENT = re.compile(r"(?:\.(?:set|equ|equiv)\s+([\w.$]+)\s*,|([\w.$]+)\s*=)
 _SECTION = re.compile(r"\.(section\s+\S+|text|data|bss|rodata)")
 _TOOLS_ONLY = re.compile(r"\.(debug|AMDGPU\.|note|comment)")
 
+_Function = TypeVar("_Function", Function, MirFunction)
 
-def function_pairs(before: Program, after: Program) -> list[tuple[Function, Function]]:
+
+def function_pairs(
+    before: Program | MirFile, after: Program | MirFile, *functions: Sequence[_Function]
+) -> list[tuple[_Function, _Function]]:
+    """`functions` are those of each of the two files."""
     if before.cpu and after.cpu and before.cpu != after.cpu:
-        cause = f"it is for {after.cpu}, but {before.path} is for {before.cpu}"
-        raise InputError(cause, path=after.path, line=after.cpu_line)
-    old, new = (sorted(program.functions, key=lambda one: one.name) for program in (before, after))
+        line = after.cpu_line if isinstance(after, Program) else None
+        raise InputError(
+            f"it is for {after.cpu}, but {before.path} is for {before.cpu}", path=after.path, line=line
+        )
+    old, new = (sorted(side, key=lambda one: one.name) for side in functions)
     if [one.name for one in old] != [one.name for one in new]:
         theirs, ours = (", ".join(one.name or "code without a name" for one in side) for side in (old, new))
         raise InputError(f"it holds {ours}, but {before.path} holds {theirs}", path=after.path, line=1)

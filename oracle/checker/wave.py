@@ -1,20 +1,22 @@
 """One side's registers, as instructions change them under EXEC."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
+from shadowfill.oracle.checker.conditions import EXEC, normal_results
 from shadowfill.oracle.checker.invariants import Registers
 from shadowfill.oracle.checker.ordering import Event
-from shadowfill.oracle.semantics.amdgpu import operation, results
+from shadowfill.oracle.semantics.amdgpu import operation
 from shadowfill.oracle.semantics.terms import Term, apply, constant, given, lane_bit, select
 from shadowfill.targets.amdgpu.effects import Effects, Trait
-
-EXEC = ("exec_lo", "exec_hi")
+from shadowfill.targets.amdgpu.mir_code import IMPLICIT_DEF
 
 _ON = constant(1, 1)
+# Two undefined values may be taken to be the same one.
+_UNDEFINED = apply("undef", ())
 _READS_OTHER_LANES = re.compile(
     r"v_(permlane|readlane|readfirstlane|writelane).*|ds_.*(permute|swizzle|_tr_).*"
 )
@@ -37,7 +39,15 @@ class Wave:
     Unless the code `changes_lanes`, lanes that are off stay off, and nothing is said of them.
     """
 
-    def __init__(self, registers: Registers, uniform: set[Term], *, changes_lanes: bool):
+    def __init__(
+        self,
+        registers: Registers,
+        undefined: Mapping[Effects, frozenset[Register]],
+        uniform: set[Term],
+        *,
+        changes_lanes: bool,
+    ):
+        self._undefined = undefined
         self.registers, self._uniform, self._changes_lanes = dict(registers), uniform, changes_lanes
         self._active = _ON
         self._read_mask()
@@ -45,9 +55,8 @@ class Wave:
     def compute(self, effects: Effects) -> dict[Register, Term]:
         """Runs an instruction that is no event."""
         read = self._reader(effects)
-        values = results(effects, read)
-        if effects.opcode.endswith("saveexec_b64"):
-            values |= zip(effects.instruction.operands[0].registers, map(read, EXEC), strict=True)
+        is_undefined = effects.opcode == IMPLICIT_DEF
+        values = dict.fromkeys(effects.writes, _UNDEFINED) if is_undefined else normal_results(effects, read)
         inputs = (read(register) for register in effects.reads)
         if Trait.LANEWISE in effects.traits and all(map(self._is_uniform, inputs)):
             self._uniform.update(values.values())
@@ -94,6 +103,8 @@ class Wave:
 
     def _reader(self, effects: Effects) -> Callable[[Register], Term]:
         active, registers = self._active, self.registers
+        if effects in self._undefined:
+            registers = registers | dict.fromkeys(self._undefined[effects], _UNDEFINED)
         if (
             active is _ON
             or not effects.traits.isdisjoint((Trait.MATRIX, Trait.DPP))
