@@ -12,7 +12,8 @@ from shadowfill.ir.mir.code import MirBlock, MirFile, MirFunction, MirInstructio
 from shadowfill.ir.mir.module import function_attributes, stated_cpu, stated_triple
 from shadowfill.ir.mir.syntax import parse_instruction, without_comments
 
-_BLOCK_HEADER = re.compile(r"bb\.(\d{1,9})(?:\.([^\s:(]+))?\s*(?:\(.*\))?\s*:")
+_BLOCK_HEADER = re.compile(r"bb\.(\d{1,9})(?:\.([^\s:(]+))?\s*(\(.*\))?\s*:")
+_IR_BLOCK = re.compile(r'[(\s]%ir-block\.("[^"]*"|[^\s,)]+)')
 
 # Without a `successors:` line, a block runs into the next unless it ends in one of these.
 _BARRIER = re.compile(r"G_BR(INDIRECT|JT)?|S_BRANCH|S_ENDPGM.*|S_SETPC.*|SI_RETURN.*|(t2?)?B|BR|.*RET.*")
@@ -100,7 +101,7 @@ def _block(header: re.Match[str], statements: Sequence[_Statement], following: i
     code = [statement for statement in rest if not statement[1].startswith(("successors:", "liveins:"))]
     block = MirBlock(
         number=int(header[1]),
-        name=header[2],
+        name=header[2] or next(iter(_IR_BLOCK.findall(header[3] or "")), None),
         successors=tuple(int(number) for number in re.findall(r"%bb\.(\d{1,9})", " ".join(listed))),
         live_ins=tuple(re.findall(r"\$\w+", " ".join(live_ins))),
         instructions=tuple(_instructions(code)),

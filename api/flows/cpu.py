@@ -1,0 +1,128 @@
+"""`solve` and `analyze` for ARM and AArch64."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from shadowfill.flows import cpu_assembly
+from shadowfill.flows.cpu_output import obstacle_to_handing_back, written
+from shadowfill.flows.scheduling import analyze_loop, schedule_loop, with_options
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.errors import InputError
+from shadowfill.options import Options
+from shadowfill.oracle.schedule import check_schedule
+from shadowfill.results import LoopResult, Result
+from shadowfill.targets.cpu.in_order import in_order
+from shadowfill.targets.cpu.loops import MirLoop, Skipped, find_loops
+from shadowfill.targets.cpu.lowering import DEFAULT_STAGES, Convention, lower
+from shadowfill.targets.cpu.timing import TRANSIENT, class_name
+from shadowfill.toolchain.cpu_source import CpuSource, read_source
+from shadowfill.toolchain.llc import Llc
+
+_LLVM_SUFFIXES = (".ll", ".mir")
+_LEAST_LLC_SECONDS = 10.0
+
+
+def solve(path: str, text: str, options: Options, budget: Budget, output_suffix: str) -> Result:
+    """The text is assembly for an output ending in `.s`, and MIR for `.mir`. A schedule has no form in IR."""
+    if Path(path).suffix.lower() not in _LLVM_SUFFIXES:
+        hint = "give the .ll or .mir that it was compiled from; `analyze` reads assembly"
+        raise InputError(
+            "ARM and AArch64 loops are scheduled before registers are allocated", path=path, hint=hint
+        )
+    started = time.monotonic()
+    source = _read(path, text, options)
+    loops = _loops(source, options)
+    plain, obstacle = obstacle_to_handing_back(source)
+    finishing = (time.monotonic() - started) / 2 + 0.1 * len(loops)
+    results = []
+    for index, loop in enumerate(loops):
+        if isinstance(loop, Skipped):
+            results.append(_skipped(loop))
+        elif obstacle:
+            results.append(_skipped(Skipped(loop.function, loop.block, len(loop.body), obstacle)))
+        else:
+            left = sum(isinstance(each, MirLoop) for each in loops[index:])
+            results.append(_result(source, loop, options, budget.part(1 / left, keep=finishing)))
+    results, mir, assembly = written(source, loops, results, options, plain)
+    output = {".s": assembly, ".mir": mir}.get(output_suffix.lower())
+    return Result(path=path, target=source.table.name, loops=tuple(results), text=output)
+
+
+def analyze(path: str, text: str, options: Options) -> Result:
+    if Path(path).suffix.lower() not in _LLVM_SUFFIXES:
+        return cpu_assembly.analyze(path, text, options)
+    source = _read(path, text, options)
+    results = (
+        _skipped(loop) if isinstance(loop, Skipped) else _result(source, loop, options, None)
+        for loop in _loops(source, options)
+    )
+    return Result(path=path, target=source.table.name, loops=tuple(results))
+
+
+def _read(path: str, text: str, options: Options) -> CpuSource:
+    llc = Llc(chosen=options.llc, seconds=max(_LEAST_LLC_SECONDS, options.time_limit))
+    return read_source(path, text, path.lower().endswith(".mir"), options.mcpu, options.target, llc)
+
+
+def _loops(source: CpuSource, options: Options) -> Sequence[MirLoop | Skipped]:
+    """`--loop` names a block as `bb.3` or by its IR name, after `function:` if need be, or a function."""
+    loops: list[MirLoop | Skipped] = []
+    for function in source.file.functions:
+        loops += find_loops(source.file, function, source.table, keep_copies=options.latencies == "llvm")
+    if options.loop is None:
+        return loops or [
+            Skipped(
+                function, function.blocks[0], len(list(function.instructions())), "the function has no loop"
+            )
+            for function in source.file.functions
+            if function.blocks
+        ]
+
+    def names(loop: MirLoop | Skipped) -> list[str]:
+        labels = [loop.block.label, *filter(None, [loop.block.name])]
+        return [*(f"{loop.function.name}:{label}" for label in labels), *labels, loop.function.name]
+
+    if chosen := [loop for loop in loops if options.loop in names(loop)]:
+        return chosen
+    hint = f"loops: {', '.join(names(loop)[0] for loop in loops) or 'none'}"
+    raise InputError(f"there is no loop `{options.loop}`", path=source.file.path, hint=hint)
+
+
+def _skipped(loop: Skipped) -> LoopResult:
+    return LoopResult(
+        function=loop.function.name,
+        label=loop.block.label,
+        instructions=loop.instructions,
+        status="skipped",
+        reason=loop.reason,
+    )
+
+
+def _result(source: CpuSource, loop: MirLoop, options: Options, budget: Budget | None) -> LoopResult:
+    """Without a budget, nothing is searched."""
+    convention = Convention(
+        as_llvm=options.latencies == "llvm",
+        assume_no_alias=options.assume_no_alias,
+        max_stages=options.max_stages or DEFAULT_STAGES,
+    )
+    lowered = lower(source.file, loop, source.table, convention)
+    problem = with_options(lowered.problem, options)
+    given = in_order(problem)
+    name, label = loop.function.name, loop.block.label
+    if budget:
+        result = schedule_loop(
+            problem, options, budget, function=name, label=label, baseline_cycles=given.ii, incumbents=[given]
+        )
+    else:
+        legal = None if check_schedule(problem, given) else given
+        result = analyze_loop(problem, function=name, label=label, schedule=legal, baseline_cycles=given.ii)
+    untimed = {each.opcode for each in loop.body if not class_name(source.table, each)} - TRANSIENT
+    notes = [
+        f"{source.table.name}'s model has no timing for {opcode}; it takes one slot"
+        for opcode in sorted(untimed)
+    ]
+    notes += [f"assumed not to overlap: {one} and {other}" for one, other in lowered.assumed]
+    details = {**result.details, "assumed": lowered.assumed} if options.assume_no_alias else result.details
+    return replace(result, notes=(*result.notes, *notes), details=details)

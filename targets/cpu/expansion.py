@@ -1,0 +1,224 @@
+"""Writes a modulo schedule out as SSA MIR: prologue, kernel and epilogues, with no trip count.
+
+The exit test lies in stage 0, so each prologue block and the kernel know whether another iteration
+exists, and leave through an epilogue that finishes those in flight. Iterations are numbered as in the
+kernel's first pass. A label parts the kernel's cycles: llc's later schedulers move nothing across one.
+"""
+
+import re
+from collections import ChainMap
+from collections.abc import Iterator, MutableMapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from shadowfill.ir.mir.code import MemoryOperand, MirFile, MirInstruction, MirOperand
+from shadowfill.ir.mir.syntax import format_instruction, format_operand
+from shadowfill.ir.mir.writer import function_text, replace_functions
+from shadowfill.ir.problem import Schedule
+from shadowfill.targets.cpu.loops import CYCLE_MARK, FLAGS, MirLoop
+from shadowfill.targets.cpu.lowering import writes_flags
+
+_JUMPS = {"t2Bcc": "t2B %bb.{}, 14, $noreg", "tBcc": "tB %bb.{}, 14, $noreg"}
+_Instance = tuple[str, int]  # a register of the loop, in one iteration
+
+
+@dataclass
+class _Block:
+    """`names` are the registers that hold what has been computed up to here."""
+
+    number: int
+    names: MutableMapping[_Instance, str]
+    is_steady: bool = False
+    successors: str = ""
+    phis: list[str] = field(default_factory=list)
+    code: list[str] = field(default_factory=list)
+    live_flags: set[str] = field(default_factory=set)
+    written_flags: set[str] = field(default_factory=set)
+
+
+def mark_prefix(file: MirFile, loop: MirLoop) -> str:
+    """How the labels in this loop's kernel begin; the cycle follows."""
+    function = [each.name for each in file.functions].index(loop.function.name)
+    return f".Lshadowfill_{function}_{loop.block.number}_cycle_"
+
+
+def expand(file: MirFile, loop: MirLoop, schedule: Schedule) -> str:
+    """The file with this loop pipelined. The kernel keeps the loop's number."""
+    expansion = _Expansion(file, loop, schedule)
+    blocks = expansion.blocks()
+    header = file.lines[loop.block.line - 1]
+    indent = header[: len(header) - len(header.lstrip())]
+    new = [f"{indent}{line}".rstrip() + "\n" for b in blocks for line in _text(b, header.strip(), loop)]
+    old = re.compile(rf"%bb\.{loop.block.number}(?!\d)(?:\.[\w.$-]+)?")
+    phis = {each.line for each in loop.function.instructions() if each.opcode == "PHI"}
+    lines = []
+    for number in loop.function.lines:
+        if number == loop.block.line:
+            lines += new
+        elif not loop.block.line < number <= loop.block.instructions[-1].line:
+            neighbour = blocks[-1] if number in phis else blocks[0]
+            lines.append(old.sub(f"%bb.{neighbour.number}", file.lines[number - 1]))
+    return replace_functions(file, {loop.function.name: "".join(lines)})
+
+
+def _text(block: _Block, loop_header: str, loop: MirLoop) -> Iterator[str]:
+    yield loop_header if block.number == loop.block.number else f"bb.{block.number}:"
+    yield f"  successors: {block.successors}"
+    if block.live_flags:
+        yield f"  liveins: {', '.join(sorted(block.live_flags))}"
+    yield from (f"  {line}" for line in (*block.phis, *block.code))
+    yield ""
+
+
+class _Expansion:
+    def __init__(self, file: MirFile, loop: MirLoop, schedule: Schedule):
+        self.file, self.loop, self.schedule = file, loop, schedule
+        self.classes = dict(loop.function.register_classes)
+        numbers = re.findall(r"(?:%|id:\s*)(\d+)", function_text(file, loop.function))
+        self.registers = count(max(map(int, numbers), default=0) + 1)
+        self.numbers = count(max(block.number for block in loop.function.blocks) + 1)
+        self.prologue = [_Block(next(self.numbers), {})]
+        self.kernel = _Block(loop.block.number, {}, is_steady=True)
+        self.carried: dict[_Instance, str] = {}
+        ii, times = schedule.ii, schedule.times
+        self.order = sorted(
+            range(len(loop.body) - 1),
+            key=lambda op: (times[op] % ii, writes_flags(loop.body[op]), -times[op], op),
+        )
+
+    def blocks(self) -> list[_Block]:
+        """In layout order, from the entry to the block in which all ways out join."""
+        last = self.schedule.stages - 1
+        self._enter()
+        for step in range(last):
+            block = _Block(next(self.numbers), ChainMap({}, self.prologue[-1].names))
+            self.prologue.append(block)
+            self._run(block, step, step)
+        self._run(self.kernel, last, last)
+        starters = [*self.prologue[1:], self.kernel]
+        self._jump(self.prologue[0], starters[0].number)
+        join = _Block(next(self.numbers), {})
+        epilogues = []
+        for newest, (block, following) in enumerate(zip(starters, [*starters[1:], self.kernel], strict=True)):
+            epilogue = _Block(next(self.numbers), ChainMap({}, block.names), block.is_steady)
+            self._branch(block, newest, following, epilogue)
+            for step in range(newest + 1, newest + 1 + last):
+                self._run(epilogue, step, newest)
+            self._jump(epilogue, join.number)
+            epilogues.append(epilogue)
+        self._join(join, epilogues)
+        self._carry()
+        return [*self.prologue, self.kernel, *reversed(epilogues), join]
+
+    def _fresh(self, like: str) -> str:
+        name = f"%{next(self.registers)}"
+        self.classes[name] = self.classes[like]
+        return name
+
+    def _enter(self) -> None:
+        entry = self.prologue[0]
+        for phi in (each for each in self.loop.block.instructions if each.opcode == "PHI"):
+            name = entry.names[phi.operands[0].text, 0] = self._fresh(phi.operands[0].text)
+            pairs = zip(phi.operands[1::2], phi.operands[2::2], strict=True)
+            self._phi(
+                entry,
+                name,
+                [(format_operand(v), at.block) for v, at in pairs if at.block != self.kernel.number],
+            )
+
+    def _phi(self, block: _Block, name: str, incoming: Sequence[tuple[str, int | None]]) -> None:
+        pairs = ", ".join(f"{value}, %bb.{source}" for value, source in incoming)
+        block.phis.append(f"{name}:{self.classes[name]} = PHI {pairs}")
+
+    def _value(self, block: _Block, register: str, iteration: int) -> str:
+        """What the kernel has not computed in this pass comes to it through a PHI."""
+        while register in self.loop.forwards and iteration >= self.loop.forwards[register][1]:
+            register, distance = self.loop.forwards[register]
+            iteration -= distance
+        if register not in self.loop.forwards and register not in self.loop.writers:
+            return register
+        if (register, iteration) in block.names or not block.is_steady:
+            return block.names[register, iteration]
+        if (register, iteration) not in self.carried:
+            self.carried[register, iteration] = self._fresh(register)
+        return self.carried[register, iteration]
+
+    def _carry(self) -> None:
+        """Closing one of the kernel's PHIs may ask for another, of a value one pass younger."""
+        before, closed = self.prologue[-1], 0
+        while waiting := list(self.carried.items())[closed:]:
+            closed += len(waiting)
+            for (register, iteration), name in waiting:
+                first = self._value(before, register, iteration), before.number
+                later = self._value(self.kernel, register, iteration + 1), self.kernel.number
+                self._phi(self.kernel, name, [first, later])
+
+    def _run(self, block: _Block, step: int, newest: int) -> None:
+        """One pass of the kernel, with only the iterations up to `newest`."""
+        cycle = None
+        for op in self.order:
+            stage, slot = divmod(self.schedule.times[op], self.schedule.ii)
+            if block is self.kernel and slot != cycle:
+                block.code.append(f"{CYCLE_MARK} <mcsymbol {mark_prefix(self.file, self.loop)}{slot}>")
+                cycle = slot
+            if 0 <= step - stage <= newest:
+                self._emit(block, self.loop.body[op], step - stage)
+
+    def _emit(self, block: _Block, each: MirInstruction, iteration: int) -> None:
+        block.live_flags |= ({operand.text for operand in each.uses} & FLAGS) - block.written_flags
+        block.written_flags |= {operand.text for operand in each.defs} & FLAGS
+        copy = replace(
+            each,
+            operands=tuple(self._operand(block, operand, iteration) for operand in each.operands),
+            memory=tuple(map(_anonymous, each.memory)),
+            trailers=tuple(text for text in each.trailers if not text.startswith("debug-instr-number")),
+        )
+        block.code.append(format_instruction(copy))
+
+    def _operand(self, block: _Block, operand: MirOperand, iteration: int) -> MirOperand:
+        stale = ("killed", "dead") if operand.is_virtual else ("killed",)
+        operand = replace(operand, flags=tuple(flag for flag in operand.flags if flag not in stale))
+        if not operand.is_virtual:
+            return operand
+        wanted = self.classes[operand.text]
+        if operand.is_def:
+            name = block.names[operand.text, iteration] = self._fresh(operand.text)
+            return replace(operand, text=name, register=name, register_class=wanted)
+        name = self._value(block, operand.text, iteration)
+        if self.classes[name] != wanted:
+            source, name = name, self._fresh(operand.text)
+            block.code.append(f"{name}:{wanted} = COPY {source}")
+        return replace(operand, text=name, register=name)
+
+    def _jump(self, block: _Block, target: int) -> None:
+        block.code.append(_JUMPS.get(self.loop.body[-1].opcode, "B %bb.{}").format(target))
+        block.successors = block.successors or f"%bb.{target}"
+
+    def _branch(self, block: _Block, iteration: int, again: _Block, out: _Block) -> None:
+        loop, branch = self.loop, self.loop.body[-1]
+        ways = {loop.block.number: again.number, loop.exit: out.number}
+        head = "".join(self.file.lines[loop.block.line : loop.block.instructions[0].line - 1])
+        odds = {int(number): odds for number, odds in re.findall(r"%bb\.(\d+)[^\s,(]*(\(\w+\))", head)}
+        block.successors = ", ".join(f"%bb.{new}{odds.get(old, '')}" for old, new in ways.items())
+        operands = tuple(
+            o if o.block is None else MirOperand(f"%bb.{ways.pop(o.block)}") for o in branch.operands
+        )
+        self._emit(block, replace(branch, operands=operands), iteration)
+        self._jump(block, ways.popitem()[1])
+
+    def _join(self, join: _Block, epilogues: Sequence[_Block]) -> None:
+        """What is read after the loop gets its old name back."""
+        others = (block for block in self.loop.function.blocks if block is not self.loop.block)
+        read = (operand.text for block in others for each in block.instructions for operand in each.uses)
+        for name in dict.fromkeys(read):
+            if name in self.loop.writers or name in self.loop.forwards:
+                self._phi(join, name, [(self._value(b, name, n), b.number) for n, b in enumerate(epilogues)])
+        self._jump(join, self.loop.exit)
+
+
+def _anonymous(access: MemoryOperand) -> MemoryOperand:
+    """An IR pointer and its metadata speak of one iteration; later passes must not compare several."""
+    text = re.sub(r", ![\w.]+ !\d+", "", access.text)
+    if access.base and access.base.startswith("%ir."):
+        text = re.sub(rf" (?:from|into|on) {re.escape(access.base)}(?: [+-] \d+)?|, basealign \d+", "", text)
+    return replace(access, text=text)
