@@ -38,7 +38,8 @@ def solve(
     refuse_unusable(source, [out, graph])
 
     def work() -> Result:
-        return flow_for(source, text, chosen).solve(str(file), text, chosen, budget, (out or source).suffix)
+        suffix = out.suffix.lower() if out else ""
+        return flow_for(source, text, chosen).solve(str(file), text, chosen, budget, suffix)
 
     result = until_interrupted(work, budget)
     write_outputs(result, out, graph)

@@ -75,8 +75,8 @@ def solve(
     if stop.is_set():
         warn("Interrupted: this is the best checked result so far.")
     if result.text is None and output:
-        warn(f"{output} was not written, as there is no schedule.")
-    elif result.text is not None and not output and not json:
+        warn(f"{output} was not written: there is no result to put in it.")
+    elif not output and not json and not result.exit_status:
         warn("Nothing is written without -o OUT.")
     _finish(result, output_paths(result, output, emit_graph), is_solved=True, as_json=json)
 

@@ -4,7 +4,7 @@ It aims for each node to meet only predecessors, or only successors, that are pl
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import networkx as nx
 
@@ -13,37 +13,54 @@ from shadowfill.heuristics.baseline_graph import Graph, Links, longest_paths
 
 def swing_order(graph: Graph) -> dict[int, bool]:
     """The nodes in order, each with whether a top-down sweep reached it."""
-    flow = _digraph(graph.successors, within_iteration=True)
+    flow, recurrences = _without_back_edges(graph)
     depth, height = _levels(graph, graph.successors), _levels(graph, graph.predecessors)
     length = max(depth.values())
     mobility = {node: length - height[node] - depth[node] for node in depth}
+    recurrences.sort(
+        key=lambda ring: (
+            -_rec_mii(graph, ring),
+            max(mobility[n] for n in ring),
+            -max(depth[n] for n in ring),
+        )
+    )
     order: dict[int, bool] = {}
-    for members in _node_sets(graph, flow, mobility, depth):
+    below, above = set[int](), set[int]()  # the successors and the predecessors of all that is ordered
+    for members in _node_sets(flow, recurrences):
         left = members - order.keys()
         while left:
-            below = {node for node in left if any(other in order for other in flow.pred[node])}
-            above = {node for node in left if any(other in order for other in flow.succ[node])}
-            top_down = bool(below) and not above
-            ready = above or below or {max(left, key=lambda node: (depth[node], node))}
+            top_down = not left & above and bool(left & below)
+            ready = left & (below if top_down else above) or {max(left, key=lambda n: (depth[n], n))}
             while ready:
                 level, onward = (height, flow.succ) if top_down else (depth, flow.pred)
                 node = max(ready, key=lambda n: (level[n], -mobility[n], -n if top_down else n))
                 order[node] = top_down
                 left.remove(node)
-                ready = (ready - {node}) | (left & onward[node].keys())
+                ready.remove(node)
+                ready.update(left.intersection(onward[node]))
+                below.update(flow.succ[node])
+                above.update(flow.pred[node])
                 if not ready:
                     top_down = not top_down
-                    behind = flow.pred if top_down else flow.succ
-                    ready = {node for node in left if any(other in order for other in behind[node])}
+                    ready = left & (below if top_down else above)
     return order
 
 
-def _digraph(links: Links, *, within_iteration: bool) -> "nx.DiGraph[int]":
-    graph: nx.DiGraph[int] = nx.DiGraph()
-    graph.add_nodes_from(links)
-    for node, onward in links.items():
-        graph.add_edges_from((node, it.node) for it in onward if not (within_iteration and it.distance))
-    return graph
+def _without_back_edges(graph: Graph) -> tuple["nx.DiGraph[int]", list[set[int]]]:
+    """The arcs that steer the order, and the recurrences. An arc into a later iteration that closes no
+    recurrence stays, as in LLVM, where it passes through a PHI."""
+    arcs = [(node, link) for node, links in graph.successors.items() for link in links]
+    whole: nx.DiGraph[int] = nx.DiGraph((node, link.node) for node, link in arcs)
+    components = list(nx.strongly_connected_components(whole))
+    component_of = {node: index for index, members in enumerate(components) for node in members}
+    flow: nx.DiGraph[int] = nx.DiGraph()
+    flow.add_nodes_from(graph.uses)
+    flow.add_edges_from(
+        (node, link.node)
+        for node, link in arcs
+        if not link.distance or component_of[node] != component_of[link.node]
+    )
+    return flow, [ring for ring in components if len(ring) > 1 or whole.has_edge(min(ring), min(ring))]
 
 
 def _levels(graph: Graph, links: Links) -> dict[int, int]:
@@ -52,30 +69,15 @@ def _levels(graph: Graph, links: Links) -> dict[int, int]:
     return longest_paths(links, start, never, dict.fromkeys(links, never)) or start
 
 
-def _node_sets(
-    graph: Graph, flow: "nx.DiGraph[int]", mobility: Mapping[int, int], depth: Mapping[int, int]
-) -> Iterator[set[int]]:
-    """Recurrences, the tightest first, each with the paths that join it to earlier ones; then the rest."""
-    whole = _digraph(graph.successors, within_iteration=False)
-    recurrences = [
-        members
-        for members in nx.strongly_connected_components(whole)
-        if len(members) > 1 or whole.has_edge(min(members), min(members))
-    ]
-
-    def rank(members: set[int]) -> tuple[int, int, int]:
-        return (
-            -_rec_mii(graph, members),
-            max(map(mobility.__getitem__, members)),
-            -max(depth[n] for n in members),
-        )
+def _node_sets(flow: "nx.DiGraph[int]", recurrences: list[set[int]]) -> Iterator[set[int]]:
+    """Each recurrence with the paths that join it to earlier ones; then the rest."""
 
     def reached(starts: set[int], arcs: "nx.DiGraph[int]") -> set[int]:
         return {node for layer in nx.bfs_layers(arcs, list(starts)) for node in layer}
 
     back = flow.reverse(copy=False)
     taken, after, before = set[int](), set[int](), set[int]()
-    for members in sorted(recurrences, key=rank):
+    for members in recurrences:
         below, above = reached(members, flow), reached(members, back)
         joined = members | (after & above) | (before & below)
         taken, after, before = taken | joined, after | below, before | above

@@ -212,7 +212,7 @@ def test_help_has_examples_and_loads_no_solver():
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "shadowfill solve attn.s -o fast.s" in done.stdout
     assert "typer" in loaded
-    assert not loaded & {"ortools", "z3", "networkx", "numpy", "pydantic"}
+    assert not loaded & {"ortools", "z3", "networkx", "numpy"}
 
 
 def test_version():

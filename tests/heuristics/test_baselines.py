@@ -98,3 +98,11 @@ def test_the_detector_frees_an_operand_at_the_instruction_that_reads_it():
 def test_the_detector_counts_the_overlap_of_iterations_as_the_checker_does():
     schedule = Schedule(3, (0, 8))
     assert detector_pressure(long_lived(9), schedule) == peak_pressure(long_lived(9), schedule) == {"r": 3}
+
+
+@both
+def test_a_streaming_loop_with_a_pointer_and_a_branch_reaches_its_resource_bound(scheduler):
+    load, multiply, store, step, count, branch = range(6)
+    edges = [Edge(load, multiply, 4), Edge(multiply, store, 4), Edge(count, branch, 1)]
+    edges += [Edge(step, user, 1, distance=1) for user in (load, store, step)] + [Edge(count, count, 1, 1)]
+    assert scheduler(loop(6, edges, last=branch)).ii == 6
