@@ -31,18 +31,33 @@ FAMILIES = (
     constraints.add_clauses,
     add_counters,
 )
-_GRID_FIRST = 4_000  # cells up to which Booleans are tried before intervals
-_GRID_AT_ALL = 60_000
+_GRID_FIRST = 3_000  # cells up to which Booleans are tried before intervals
+_CELLS_PER_EFFORT = 25_000  # a grid of as many cells takes about a second to build
+_MOST_CELLS = 100_000
 _POLL_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
+class Method:
+    """`pace` is the deterministic time that CP-SAT counts in about a second of running it."""
+
+    encoding: type[Grid] | type[Intervals]
+    uses_lp: bool
+    pace: float
+
+
+BOOLEANS = Method(Grid, uses_lp=False, pace=1.0)
+BOOLEANS_WITH_LP = Method(Grid, uses_lp=True, pace=0.5)  # counting arguments are hopeless without an LP
+INTERVALS = Method(Intervals, uses_lp=False, pace=0.1)
+
+
+@dataclass(frozen=True)
 class Attempt:
-    """`effort` is in CP-SAT's deterministic seconds, so that where it gives up does not depend on the load."""
+    """`effort` is about a second's work, counted so that where it ends does not depend on the machine's load."""
 
     problem: Problem
     frame: Frame
-    encoding: type[Grid] | type[Intervals]
+    method: Method
     effort: float
     seed: int = 0
 
@@ -60,14 +75,17 @@ class Answer:
 
 
 def decide(space: Space, ii: int, effort: float, budget: Budget) -> Answer:
-    """Is there a schedule at this II? No one encoding wins, so each gets the effort."""
+    """Is there a schedule at this II? No one method wins, so each gets a share of the effort."""
     frame = None if budget.is_spent else space.frame(ii)
     if frame is None:
         return Answer(is_refuted=not budget.is_spent)
-    encodings: list[type[Grid] | type[Intervals]] = [Intervals]
-    if frame.cells <= _GRID_AT_ALL * min(1, effort):
-        encodings.insert(0 if frame.cells <= _GRID_FIRST else 1, Grid)
-    attempts = [Attempt(space.problem, frame, encoding, effort) for encoding in encodings]
+    if frame.cells <= _GRID_FIRST:
+        methods = [(BOOLEANS, 1.0), (BOOLEANS_WITH_LP, 0.7), (INTERVALS, 0.2)]
+    elif frame.cells <= min(_MOST_CELLS, _CELLS_PER_EFFORT * effort):
+        methods = [(INTERVALS, 0.5), (BOOLEANS, 1.0), (BOOLEANS_WITH_LP, 0.3)]
+    else:
+        methods = [(INTERVALS, 1.0)]
+    attempts = [Attempt(space.problem, frame, method, share * effort) for method, share in methods]
     return next((a for a in race(attempts, budget, lambda a: a.is_decided) if a.is_decided), Answer())
 
 
@@ -102,7 +120,7 @@ def race(attempts: Sequence[Attempt], budget: Budget, wins: Callable[[Answer], b
 
 
 def _answer(attempt: Attempt, solver: cp_model.CpSolver, budget: Budget) -> Answer:
-    timeline = attempt.encoding(attempt.frame.ii, attempt.problem.cyclic, budget)
+    timeline = attempt.method.encoding(attempt.frame.ii, attempt.problem.cyclic, budget)
     try:
         variables = _build(timeline, attempt.problem, attempt.frame)
     except OutOfTime:
@@ -137,9 +155,11 @@ def _tune(solver: cp_model.CpSolver, attempt: Attempt, budget: Budget) -> None:
     parameters.num_workers = budget.workers
     parameters.random_seed = (budget.seed + attempt.seed) % 2**31
     parameters.max_time_in_seconds = budget.seconds_left
-    parameters.max_deterministic_time = attempt.effort * budget.workers
+    parameters.max_deterministic_time = attempt.effort * attempt.method.pace * budget.workers
     parameters.catch_sigint_signal = False
-    parameters.linearization_level = 0
+    parameters.linearization_level = int(attempt.method.uses_lp)
+    parameters.use_sat_inprocessing = False
+    parameters.cp_model_presolve = attempt.method.encoding is Intervals
     parameters.symmetry_level = 0
     parameters.cp_model_probing_level = 0
     parameters.max_presolve_iterations = 1

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ortools.sat.python.cp_model import CpSolver, IntVar, LinearExpr, LinearExprT, LiteralT
 
 from shadowfill.ir.budget import Budget
-from shadowfill.solver.timeline import Condition, Hold, Life, Point, Timeline, negated
+from shadowfill.solver.timeline import Condition, Hold, Life, Point, Room, Timeline, negated
 
 Cells = list[tuple[int, LiteralT]]  # a cycle, and whether it is taken
 
@@ -62,13 +62,13 @@ class Grid(Timeline):
         for cycle in range(start, min(second.latest + 1, first.latest + gap)):
             self._imply(second, cycle, first, cycle - gap, unless)
 
-    def _limit_holds(self, holds: Sequence[Hold], taken: Sequence[int], capacity: int) -> None:
-        self._limit([(list(self._held(hold)), hold.weight) for hold in holds], taken, capacity)
+    def _limit_holds(self, holds: Sequence[Hold], room: Room) -> None:
+        self._limit([(list(self._held(hold)), hold.weight) for hold in holds], room)
 
-    def _limit_lives(self, lives: Sequence[tuple[Life, int]], taken: Sequence[int], limit: int) -> None:
-        self._limit([(self._lived(life), weight) for life, weight in lives], taken, limit)
+    def _limit_lives(self, lives: Sequence[tuple[Life, int]], room: Room) -> None:
+        self._limit([(self._lived(life), weight) for life, weight in lives], room)
 
-    def _limit(self, tasks: Sequence[tuple[Cells, int]], taken: Sequence[int], capacity: int) -> None:
+    def _limit(self, tasks: Sequence[tuple[Cells, int]], room: Room) -> None:
         rows: dict[int, list[tuple[LiteralT, int]]] = defaultdict(list)
         for cells, weight in tasks:
             for cycle, literal in cells:
@@ -76,9 +76,11 @@ class Grid(Timeline):
                     rows[cycle % self.ii].append((literal, weight))
         for slot, row in rows.items():
             self.keep_to_budget()
-            literals, weights = zip(*row, strict=True)
-            if sum(weights) > capacity - taken[slot]:
-                self.model.add(LinearExpr.weighted_sum(literals, weights) <= capacity - taken[slot])
+            (literals, weights), left = zip(*row, strict=True), room.slots[slot]
+            if sum(weights) > left or left > room.idle:
+                self.model.add_linear_constraint(
+                    LinearExpr.weighted_sum(literals, weights), left - room.idle, left
+                )
 
     def _held(self, hold: Hold) -> Iterator[tuple[int, LiteralT]]:
         for slot, issues in self._issue_slots(hold.point):

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ortools.sat.python.cp_model import CpSolver, IntervalVar, IntVar, LinearExpr, LinearExprT, LiteralT
+from ortools.sat.python.cp_model import CpSolver, IntervalVar, IntVar, LinearExprT
 
 from shadowfill.ir.budget import Budget
-from shadowfill.solver.timeline import Condition, Hold, Life, Point, Timeline, negated
+from shadowfill.solver.timeline import Condition, Hold, Life, Point, Room, Timeline
 
 Task = tuple[IntervalVar, int]  # with its weight
 
@@ -36,37 +36,31 @@ class Intervals(Timeline):
         if when:
             constraint.only_enforce_if(when)
 
-    def _limit_holds(self, holds: Sequence[Hold], taken: Sequence[int], capacity: int) -> None:
-        tasks = [(interval, hold.weight) for hold in holds for interval in self._held(hold)]
-        self._limit([*tasks, *self._steps(taken)], capacity)
-        if self.cyclic or all(h.point.latest + h.start + h.cycles <= self.ii for h in holds):
-            work = [hold.cycles * hold.weight for hold in holds]
-            made = [self._literal(hold.when) for hold in holds]
-            self.model.add(LinearExpr.weighted_sum(made, work) <= capacity * self.ii - sum(taken))
+    def _limit_holds(self, holds: Sequence[Hold], room: Room) -> None:
+        self._limit([(interval, hold.weight) for hold in holds for interval in self._held(hold)], room)
 
-    def _limit_lives(self, lives: Sequence[tuple[Life, int]], taken: Sequence[int], limit: int) -> None:
-        tasks = [(interval, weight) for life, weight in lives for interval in self._lived(life)]
-        self._limit([*tasks, *self._steps(taken)], limit)
+    def _limit_lives(self, lives: Sequence[tuple[Life, int]], room: Room) -> None:
+        self._limit([(interval, weight) for life, weight in lives for interval in self._lived(life)], room)
 
-    def _limit(self, tasks: Sequence[Task], capacity: int) -> None:
+    def _limit(self, tasks: Sequence[Task], room: Room) -> None:
         self.keep_to_budget()
-        intervals, weights = zip(*tasks, strict=True)
-        if capacity == 1 == max(weights):
+        intervals, weights = zip(*tasks, *self._taken(room), strict=True)
+        if room.capacity == 1 == max(weights):
             self.model.add_no_overlap(intervals)
         else:
-            self.model.add_cumulative(intervals, weights, capacity)
+            self.model.add_cumulative(intervals, weights, room.capacity)
 
-    def _steps(self, taken: Sequence[int]) -> Iterator[Task]:
+    def _taken(self, room: Room) -> Iterator[Task]:
         start = 0
-        for weight, run in groupby(taken):
+        for left, run in groupby(room.slots.get(slot, room.capacity) for slot in range(self.ii)):
             cycles = len(list(run))
-            if weight:
-                yield self.model.new_fixed_size_interval_var(start, cycles, ""), weight
+            if left < room.capacity:
+                yield self.model.new_fixed_size_interval_var(start, cycles, ""), room.capacity - left
             start += cycles
 
     def _held(self, hold: Hold) -> Iterator[IntervalVar]:
         """A copy for each pass of the kernel that the hold can touch, moved onto the first."""
-        point, made = hold.point, self._literal(hold.when)
+        point, made = hold.point, self.literal(hold.when)
         if point.latest - point.earliest < self.ii // 2:
             start, earliest, latest = self.time(point), point.earliest, point.latest
         else:
@@ -81,7 +75,7 @@ class Intervals(Timeline):
         if id(life) not in self._lives:
             self.keep_to_budget()
             start, (soonest, latest) = self.time(life.start), life.ends
-            end, made = self.integer(soonest, latest), self._literal(life.when)
+            end, made = self.integer(soonest, latest), self.literal(life.when)
             for read in life.reads:
                 self.model.add(end >= self.time(read.point) + read.delay).only_enforce_if(read.when)
             cycles = self.integer(max(1, soonest - life.start.latest), latest - life.start.earliest)
@@ -91,10 +85,3 @@ class Intervals(Timeline):
             ]
             self._lives[id(life)] = life, copies
         return self._lives[id(life)][1]
-
-    def _literal(self, condition: Condition) -> LiteralT:
-        if len(condition) < 2:
-            return condition[0] if condition else True
-        literal = self.choice()
-        self.model.add_bool_or(literal, *negated(condition))
-        return literal

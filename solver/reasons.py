@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Bound, Problem, Schedule
+from shadowfill.oracle.schedule import peak_pressure
 from shadowfill.solver.attempt import decide
 from shadowfill.solver.frames import Space
 from shadowfill.solver.infeasibility import sets_to_blame
@@ -21,7 +22,9 @@ def explain_refutation(
     """The bound once `ii` and all below it are refuted. Pressure is blamed if the II is possible without limits."""
     problem, budget = without_cautious_edges(problem), budget.part(_SHARE)
     refuted = f"no schedule takes {plural(ii, 'cycle')}"
-    if problem.limits and decide(Space(replace(problem, limits={})), ii, _EFFORT, budget).schedule:
+    peak = peak_pressure(problem, best) if best else problem.limits
+    is_tight = any(peak[name] + _heaviest(problem, name) > limit for name, limit in problem.limits.items())
+    if is_tight and decide(Space(replace(problem, limits={})), ii, _EFFORT, budget).schedule:
         sets = sets_to_blame(
             problem, lambda trial: bool(trial.limits) and decide(Space(trial), ii, _EFFORT, budget).is_refuted
         )
@@ -34,3 +37,7 @@ def explain_refutation(
         f"{refuted}, as a complete search shows; {simple.cycles} are needed already because {simple.reason}"
     )
     return Bound(ii + 1, "search", reason, simple.ops)
+
+
+def _heaviest(problem: Problem, set_name: str) -> int:
+    return max((value.sets.get(set_name, 0) for value in problem.values), default=0)

@@ -85,10 +85,10 @@ class _Search:
         while self._open() and not self.budget.is_spent:
             if self.best is None and (obstacle := self._find_any()):
                 return obstacle
-            while self._open() and self._try(self._open()[0]):
-                pass
             if self.best and self._open():
                 self.best = windows.shorten(self.best, self._open()[0], self.effort)
+            while self._open() and self._try(self._open()[0]):
+                pass
             while self.best and len(self._open()) > 1 and self._try(self._open()[-1]):
                 pass
             self.effort *= _EFFORT_GROWTH

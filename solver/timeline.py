@@ -4,16 +4,18 @@ A timeline has one II. In a loop, all that is held or live is folded onto its II
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from operator import add
 from typing import NamedTuple
 
-from ortools.sat.python.cp_model import CpModel, CpSolver, IntVar, LinearExprT, LiteralT
+from ortools.sat.python.cp_model import CpModel, CpSolver, IntVar, LinearExpr, LinearExprT, LiteralT
 
 from shadowfill.ir.budget import Budget
 
 Condition = tuple[LiteralT, ...]  # holds if all its literals do
+Span = tuple[int, int, int]  # first cycle, cycles, weight
 
 
 class OutOfTime(Exception):
@@ -51,7 +53,7 @@ class Read(NamedTuple):
 
 
 class Life(NamedTuple):
-    """From `start` up to the last of `reads`, none of which is without a life before it."""
+    """From `start` up to the last of `reads`, which lies a cycle after it at least."""
 
     start: Point
     reads: tuple[Read, ...]
@@ -62,6 +64,14 @@ class Life(NamedTuple):
         """The earliest and the latest cycle in which it is no longer live."""
         certain = (read.point.earliest + read.delay for read in self.reads if not read.when)
         return max(certain), max(read.point.latest + read.delay for read in self.reads)
+
+
+class Room(NamedTuple):
+    """How much of `capacity` is left in the `slots` in question. All work fits only if at most `idle` stays unused."""
+
+    capacity: int
+    slots: Mapping[int, int]
+    idle: int
 
 
 class Timeline(ABC):
@@ -83,10 +93,10 @@ class Timeline(ABC):
     def _separate(self, first: Point, second: Point, gap: int, when: Condition) -> None: ...
 
     @abstractmethod
-    def _limit_holds(self, holds: Sequence[Hold], taken: Sequence[int], capacity: int) -> None: ...
+    def _limit_holds(self, holds: Sequence[Hold], room: Room) -> None: ...
 
     @abstractmethod
-    def _limit_lives(self, lives: Sequence[tuple[Life, int]], taken: Sequence[int], limit: int) -> None: ...
+    def _limit_lives(self, lives: Sequence[tuple[Life, int]], room: Room) -> None: ...
 
     def keep_to_budget(self) -> None:
         if self._budget.is_spent:
@@ -97,6 +107,14 @@ class Timeline(ABC):
 
     def integer(self, least: int, most: int) -> IntVar:
         return self.model.new_int_var(least, most, "")
+
+    def literal(self, condition: Condition) -> LiteralT:
+        """True at least where the condition holds."""
+        if len(condition) < 2:
+            return condition[0] if condition else True
+        literal = self.choice()
+        self.model.add_bool_or(literal, *negated(condition))
+        return literal
 
     def forbid(self, condition: Condition = ()) -> None:
         self.model.add_bool_or(negated(condition))
@@ -118,11 +136,19 @@ class Timeline(ABC):
                 fixed.append((hold.point.earliest + hold.start, hold.cycles, hold.weight))
             elif hold.cycles:
                 free.append(hold)
-        taken = self._profile(fixed)
-        if max(taken) > capacity:
-            self.forbid()
-        elif self._may_exceed(fixed, [_extent(hold) for hold in free], capacity):
-            self._limit_holds(free, taken, capacity)
+        extents = [_extent(hold) for hold in free]
+        if not (slots := self._room(fixed, extents, capacity)):
+            return
+        idle = capacity
+        if self.cyclic or all(start + cycles <= self.ii for start, cycles, _ in extents):
+            idle = sum(slots.values()) - sum(hold.cycles * hold.weight for hold in free if not hold.when)
+            optional = [hold for hold in free if hold.when]
+            work = [hold.cycles * hold.weight for hold in optional]
+            self.model.add(
+                LinearExpr.weighted_sum([self.literal(hold.when) for hold in optional], work) <= idle
+            )
+        if idle >= 0:
+            self._limit_holds(free, Room(capacity, slots, idle))
 
     def limit_lives(self, lives: Iterable[tuple[Life, int]], limit: int) -> None:
         """In no slot do the lives, each with its weight, weigh more than `limit`."""
@@ -135,11 +161,8 @@ class Timeline(ABC):
             else:
                 free.append((life, weight))
                 extents.append(extent)
-        taken = self._profile(fixed)
-        if max(taken) > limit:
-            self.forbid()
-        elif self._may_exceed(fixed, extents, limit):
-            self._limit_lives(free, taken, limit)
+        if slots := self._room(fixed, extents, limit):
+            self._limit_lives(free, Room(limit, slots, limit))
 
     def fold(self, point: Point) -> tuple[LinearExprT, LinearExprT]:
         """The pass of the kernel in which the point lies, and its slot."""
@@ -168,13 +191,17 @@ class Timeline(ABC):
         """The passes of the kernel that the cycles from `start` up to `end` touch."""
         return range(start // self.ii, (end - 1) // self.ii + 1) if self.cyclic else range(1)
 
-    def _may_exceed(
-        self, fixed: list[tuple[int, int, int]], extents: list[tuple[int, int, int]], capacity: int
-    ) -> bool:
-        return bool(extents) and max(self._profile(fixed + extents)) > capacity
+    def _room(self, fixed: Sequence[Span], extents: Sequence[Span], capacity: int) -> dict[int, int]:
+        """What the fixed spans leave in each slot that the others can reach; empty if no slot can overflow."""
+        taken, reach = self._profile(fixed), self._profile(extents)
+        if max(taken) > capacity:
+            self.forbid()
+        elif max(map(add, taken, reach)) > capacity:
+            return {slot: capacity - taken[slot] for slot, weight in enumerate(reach) if weight}
+        return {}
 
-    def _profile(self, spans: Iterable[tuple[int, int, int]]) -> list[int]:
-        """The weight in each slot of spans given as first cycle, cycles and weight."""
+    def _profile(self, spans: Iterable[Span]) -> list[int]:
+        """The summed weight in each slot."""
         change = [0] * (self.ii + 1)
         for start, cycles, weight in spans:
             for lap in self.laps(start, start + cycles):
@@ -187,6 +214,6 @@ def negated(condition: Condition) -> list[LiteralT]:
     return [~literal for literal in condition]
 
 
-def _extent(hold: Hold) -> tuple[int, int, int]:
+def _extent(hold: Hold) -> Span:
     point = hold.point
     return point.earliest + hold.start, point.latest - point.earliest + hold.cycles, hold.weight

@@ -1,13 +1,11 @@
 """Shortens a schedule too large for one model: all stays as it is but for a window, which loses a slot."""
 
 import random
-from dataclasses import dataclass
 
 from shadowfill.ir.budget import Budget
-from shadowfill.ir.problem import ISSUE, Bound, Problem, Schedule
-from shadowfill.solver.attempt import Attempt, race
+from shadowfill.ir.problem import Bound, Problem, Schedule
+from shadowfill.solver.attempt import INTERVALS, Attempt, race
 from shadowfill.solver.frames import Frame, Space
-from shadowfill.solver.intervals import Intervals
 from shadowfill.solver.precedence import stage_limit
 
 _EFFORT = 0.05
@@ -38,7 +36,7 @@ class Windows:
             if frame is None:
                 self.width = min(self.width * 1.03, schedule.ii)
                 continue
-            [answer] = race([Attempt(self.space.problem, frame, Intervals, _EFFORT)], self.budget, bool)
+            [answer] = race([Attempt(self.space.problem, frame, INTERVALS, _EFFORT)], self.budget, bool)
             self.width = min(max(4, self.width * (1.05 if answer.is_decided else 0.85)), schedule.ii)
             if answer.schedule:
                 schedule, tries = answer.schedule, effort / _EFFORT
