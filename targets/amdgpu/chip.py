@@ -221,12 +221,15 @@ def _merged(
         is_table = isinstance(value, dict) and isinstance(base.get(key), dict)
         if is_table and key != "when" and place != "groups":
             value = _merged(base[key], value, author, key)
-        elif key not in base and place in ("classes", "hazards") and isinstance(value, dict):
-            if value.keys().isdisjoint({"when", "first", "second"}):
-                hint = nearest(key, base) or f"{place}: {', '.join(base)}"
-                raise InputError(f"{place}.{key}: the base has no such entry to override", hint=hint)
+        elif key not in base and place in ("classes", "hazards") and _is_override(value):
+            hint = nearest(key, base) or f"{place}: {', '.join(base)}"
+            raise InputError(f"{place}.{key}: the base has no such entry to override", hint=hint)
         merged[key] = value
     return merged
+
+
+def _is_override(entry: object) -> bool:
+    return isinstance(entry, dict) and entry.keys().isdisjoint({"when", "first", "second"})
 
 
 def _check_names(chip: Chip) -> None:
