@@ -27,17 +27,18 @@ class Flags(NamedTuple):
 
 
 def fneg(x: Term) -> Term:
+    if _is_symmetric_product(x):
+        return make("fmul", x.args, x.bits, x.detail._replace(negated=not x.detail.negated))
     return x.args[0] if x.op == "fneg" else make("fneg", (x,), x.bits)
 
 
 def fabs(x: Term) -> Term:
-    while x.op in ("fneg", "fabs"):
-        x = x.args[0]
-    return make("fabs", (x,), x.bits)
+    x = _without_sign(x)[0]
+    return x if x.op == "fabs" else make("fabs", (x,), x.bits)
 
 
 def fadd(x: Term, y: Term, control: Term, *, contract: bool = False) -> Term:
-    args = (absorb_sign(x), absorb_sign(y), control)
+    args = (x, y, control)
     return make("fadd", args, x.bits, Flags(contract=contract))
 
 
@@ -48,7 +49,7 @@ def fmul(x: Term, y: Term, control: Term, *, contract: bool = False) -> Term:
 
 def fma(x: Term, y: Term, z: Term, control: Term) -> Term:
     factors, negated = _factors(x, y)
-    return make("fma", (*factors, absorb_sign(z), control), x.bits, Flags(negated))
+    return make("fma", (*factors, z, control), x.bits, Flags(negated))
 
 
 def mad(x: Term, y: Term, z: Term, control: Term) -> Term:
@@ -58,6 +59,9 @@ def mad(x: Term, y: Term, z: Term, control: Term) -> Term:
 
 
 def fconvert(x: Term, bits: int, control: Term) -> Term:
+    unsigned, is_negated = _without_sign(x)
+    if is_negated and bits > x.bits:  # widening is exact, so the sign may wait
+        return fneg(make("fconvert", (unsigned, control), bits))
     return make("fconvert", (x, control), bits)
 
 
@@ -65,15 +69,10 @@ def fclamp(x: Term, nan_to_zero: Term) -> Term:
     return make("fclamp", (x, nan_to_zero), x.bits)
 
 
-def absorb_sign(x: Term) -> Term:
-    """Turns -(a * b) into (-a) * b where rounding is symmetric. Only a NaN's sign can tell them apart."""
-    if x.op != "fneg" or x.args[0].op != "fmul":
-        return x
-    product = x.args[0]
-    control = product.args[2].value
-    if control is None or control & ROUNDING not in (NEAREST, TOWARD_ZERO):
-        return x
-    return make("fmul", product.args, x.bits, product.detail._replace(negated=not product.detail.negated))
+def _is_symmetric_product(x: Term) -> bool:
+    """Whether -(a * b) is (-a) * b, but for the sign of a NaN."""
+    control = x.args[2].value if x.op == "fmul" else None
+    return control is not None and control & ROUNDING in (NEAREST, TOWARD_ZERO)
 
 
 def _factors(x: Term, y: Term) -> tuple[tuple[Term, Term], bool]:
@@ -82,7 +81,7 @@ def _factors(x: Term, y: Term) -> tuple[tuple[Term, Term], bool]:
 
 
 def _without_sign(x: Term) -> tuple[Term, bool]:
-    if x.op == "fneg" or (x.value or 0) >> x.bits - 1:
+    if x.op == "fneg" or (x.value or 0) >> x.bits - 1 or (_is_symmetric_product(x) and x.detail.negated):
         return fneg(x), True
     return x, False
 
@@ -102,6 +101,10 @@ def rebuild(term: Term, args: Sequence[Term]) -> Term:
             return integer(term.op, *args)
         case "fneg":
             return fneg(*args)
+        case "fabs":
+            return fabs(*args)
+        case "fconvert":
+            return fconvert(args[0], term.bits, args[1])
         case "fadd":
             return fadd(*args, contract=term.detail.contract)
         case "fmul":

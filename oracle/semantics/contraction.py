@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from shadowfill.oracle.semantics.arithmetic import fadd, fmul, rebuild, signed_factor
+from shadowfill.oracle.semantics.arithmetic import (
+    fadd,
+    fconvert,
+    fmul,
+    fneg,
+    rebuild,
+    signed_factor,
+)
 from shadowfill.oracle.semantics.terms import Term, is_commutative
 
 
@@ -27,11 +34,22 @@ def _plain(term: Term) -> Term:
 
 def _open(term: Term, args: list[Term]) -> Term:
     if term.op == "fadd":
-        return fadd(*args)
+        return fadd(_widened(args[0], args[2]), _widened(args[1], args[2]), args[2])
     if term.op in ("fmul", "fma"):
         product = fmul(signed_factor(term, args[0]), args[1], args[-1])
-        return product if term.op == "fmul" else fadd(product, args[2], args[3])
+        return product if term.op == "fmul" else fadd(product, _widened(args[2], args[3]), args[3])
     return rebuild(term, args)
+
+
+def _widened(addend: Term, control: Term) -> Term:
+    """A product that is rounded and then widened, as the product of its widened factors: the mix forms."""
+    wide = addend.args[0] if addend.op == "fneg" else addend
+    if wide.op != "fconvert" or wide.args[0].op != "fmul" or wide.args[0].bits > wide.bits:
+        return addend
+    narrow, widening = wide.args
+    x, y = (fconvert(factor, wide.bits, widening) for factor in narrow.args[:2])
+    product = fmul(signed_factor(narrow, x), y, control, contract=narrow.detail.contract)
+    return product if wide is addend else fneg(product)
 
 
 def is_contraction(before: Term, after: Term, *, anywhere: bool) -> bool:
@@ -64,15 +82,22 @@ def _readings(old: Term, new: Term, anywhere: bool) -> Iterator[tuple[Term, ...]
         yield old.args
         if is_commutative(old):
             yield old.args[1], old.args[0], *old.args[2:]
-    elif (old.op, new.op) == ("fadd", "fma"):
-        first, second, control = old.args
-        for product, addend in ((first, second), (second, first)):
-            if product.op != "fmul" or product.detail.negated != new.detail.negated:
-                continue
-            x, y, product_control = product.args
-            if product_control is control and (anywhere or (old.detail.contract and product.detail.contract)):
-                yield x, y, addend, control
-                yield y, x, addend, control
+    if old.op != "fadd" or not (anywhere or old.detail.contract):
+        return
+    first, second, control = old.args
+    for term, addend in ((first, second), (second, first)):
+        product = _widened(term, control)
+        if (
+            product.op != "fmul"
+            or product.args[2] is not control
+            or not (anywhere or product.detail.contract)
+        ):
+            continue
+        x, y, _ = product.args
+        if new.op == "fma" and product.detail.negated == new.detail.negated:
+            yield from ((x, y, addend, control), (y, x, addend, control))
+        elif new.op == "fadd":
+            yield from ((product, addend, control), (addend, product, control))
 
 
 def _but_for_contract(term: Term) -> object:

@@ -1,0 +1,109 @@
+"""What an instruction of generic MIR computes. A vector is its elements side by side, the first lowest."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from shadowfill.ir.mir.code import MirInstruction
+from shadowfill.oracle.semantics.arithmetic import fabs, fadd, fconvert, fma, fmul, fneg, mad
+from shadowfill.oracle.semantics.floats import FORMATS
+from shadowfill.oracle.semantics.mode import control
+from shadowfill.oracle.semantics.terms import Term, apply, concat, constant, extract, integer
+from shadowfill.targets.amdgpu.generic_mir import Type
+
+_REGROUPS = re.compile(r"COPY|G_(BITCAST|(UN)?MERGE_VALUES|BUILD_VECTOR|CONCAT_VECTORS)")
+_INTEGER = {"G_ADD": "add", "G_SUB": "sub", "G_MUL": "mul", "G_AND": "and", "G_OR": "or", "G_XOR": "xor"}
+_FLOAT_CONSTANT = re.compile(
+    r"half 0xH([\dA-F]{4})|(?:float|double) (?:0x([\dA-F]{16})|(-?\d+\.\d*(?:e[-+]?\d+)?))"
+)
+_INTEGER_CONSTANT = re.compile(r"i\d+ (-?\d+)")
+
+
+def generic_results(
+    instruction: MirInstruction, types: Sequence[Type], sources: Sequence[Term], mode: Term
+) -> list[Term]:
+    """A term for each result, given the results' `types` and a term for each register that it reads."""
+    bits = sum(kind.bits for kind in types)
+    whole = _exact(instruction, types[0], bits, sources, mode)
+    if whole is None or whole.bits != bits:
+        whole = generic_operation(instruction, sources, (mode,), bits, tuple(types))
+    return [extract(whole, sum(kind.bits for kind in types[:at]), types[at].bits) for at in range(len(types))]
+
+
+def generic_operation(
+    instruction: MirInstruction, sources: Sequence[Term], context: Sequence[Term], bits: int, types: object
+) -> Term:
+    """The instruction as an uninterpreted function, whatever its virtual registers are called."""
+    words = tuple(
+        (each.is_def, "" if each.is_virtual else each.text, each.subregister) for each in instruction.operands
+    )
+    accesses = tuple(
+        (each.size, each.address_space, each.is_ordered and each.text) for each in instruction.memory
+    )
+    return apply(instruction.opcode, (*sources, *context), bits, (words, accesses, types))
+
+
+def _exact(
+    instruction: MirInstruction, kind: Type, bits: int, sources: Sequence[Term], mode: Term
+) -> Term | None:
+    if any(operand.subregister for operand in instruction.operands):
+        return None
+    if not sources:
+        return _constant(instruction, bits)
+    if _REGROUPS.fullmatch(instruction.opcode):
+        return concat(*sources)
+    meaning = _element_meaning(instruction, kind.element, sources[0].bits // kind.count, mode)
+    if meaning is None:
+        return None
+    elements = [
+        [extract(source, at * (source.bits // kind.count), source.bits // kind.count) for source in sources]
+        for at in range(kind.count)
+    ]
+    return concat(*(meaning(*each) for each in elements))
+
+
+def _element_meaning(
+    instruction: MirInstruction, bits: int, source_bits: int, mode: Term
+) -> Callable[..., Term] | None:
+    opcode, contract = instruction.opcode, "contract" in instruction.flags
+    if opcode in _INTEGER and len(instruction.uses) == 2 and bits == source_bits:
+        return lambda x, y: integer(_INTEGER[opcode], x, y)
+    if opcode == "G_TRUNC" and bits < source_bits:
+        return lambda x: extract(x, 0, bits)
+    if opcode == "G_ZEXT" and bits > source_bits:
+        return lambda x: concat(x, constant(0, bits - source_bits))
+    if opcode == "G_ANYEXT" and bits > source_bits:
+        return lambda x: concat(x, apply(opcode, (), bits - source_bits))
+    if bits not in FORMATS or source_bits not in FORMATS:
+        return None
+    word = control(mode, bits, source_bits)
+    meanings: dict[str, Callable[..., Term]] = {
+        "G_FNEG": fneg,
+        "G_FABS": fabs,
+        "G_FADD": lambda x, y: fadd(x, y, word, contract=contract),
+        "G_FSUB": lambda x, y: fadd(x, fneg(y), word, contract=contract),
+        "G_FMUL": lambda x, y: fmul(x, y, word, contract=contract),
+        "G_FMA": lambda x, y, z: fma(x, y, z, word),
+        "G_FMAD": lambda x, y, z: mad(x, y, z, word),
+        **dict.fromkeys(("G_FPEXT", "G_FPTRUNC"), lambda x: fconvert(x, bits, word)),
+    }
+    return meanings.get(opcode)
+
+
+def _constant(instruction: MirInstruction, bits: int) -> Term | None:
+    text = instruction.operands[-1].text
+    if instruction.opcode == "G_CONSTANT" and (match := _INTEGER_CONSTANT.fullmatch(text)):
+        return constant(int(match[1]), bits)
+    if (
+        instruction.opcode != "G_FCONSTANT"
+        or bits not in FORMATS
+        or not (match := _FLOAT_CONSTANT.fullmatch(text))
+    ):
+        return None
+    if match[1]:
+        return constant(int(match[1], 16), 16)
+    # A float is spelled as the double of the same value.
+    number = FORMATS[64].decode(int(match[2], 16)) if match[2] else float(match[3])
+    try:
+        return constant(FORMATS[bits].encode(number), bits)
+    except OverflowError:
+        return None
