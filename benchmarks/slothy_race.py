@@ -96,14 +96,16 @@ def row_line(row: Row) -> str:
 def conclusions(rows: Sequence[Row]) -> Iterator[str]:
     ours, theirs = ([row for row in rows if row.scheduler == name] for name in ("optimal", "slothy"))
     pairs = list(zip(ours, theirs, strict=True))
-    cycles = [(own.cycles or float("inf"), peer.cycles or float("inf")) for own, peer in pairs]
-    smaller, larger = sum(own < peer for own, peer in cycles), sum(own > peer for own, peer in cycles)
-    yield f"II against SLOTHY's: smaller on {smaller}, larger on {larger}, of {len(pairs)} loops"
+    gaps = [own.cycles - peer.cycles for own, peer in pairs if own.cycles and peer.cycles]
+    smaller, larger = sum(gap < 0 for gap in gaps), sum(gap > 0 for gap in gaps)
+    yield f"II against SLOTHY's: smaller on {smaller}, equal on {gaps.count(0)}, larger on {larger}"
+    misses = [sum(row.cycles is None for row in side) for side in (ours, theirs)]
+    yield f"no schedule within the cap: shadowfill {misses[0]}, SLOTHY {misses[1]}"
     proofs = [sum(not row.capped for row in side) for side in (ours, theirs)]
     yield f"proved within the cap: shadowfill {proofs[0]}, SLOTHY {proofs[1]}"
     for which, chosen in (
         ("that both proved", [(own, peer) for own, peer in pairs if not own.capped and not peer.capped]),
-        ("with a capped run counted at its cap", pairs),
+        ("with a capped run counted as it stopped", pairs),
     ):
         if chosen:
             ratio = geometric_mean(peer.seconds / own.seconds for own, peer in chosen)

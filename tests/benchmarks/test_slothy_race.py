@@ -33,6 +33,7 @@ def test_a_capped_time_is_shown_as_one_and_kept_out_of_the_mean_of_proofs():
         Row("b", 90, "slothy", None, "unknown", 40.0, True),
     ]
     assert ">40.00 s" in row_line(rows[-1])
-    cycles, _, both, all_loops = conclusions(rows)
-    assert "smaller on 1, larger on 0" in cycles
+    cycles, misses, _, both, all_loops = conclusions(rows)
+    assert "smaller on 0, equal on 1, larger on 0" in cycles
+    assert misses.endswith("shadowfill 0, SLOTHY 1")
     assert (both[-4:], all_loops[-4:]) == ("4.0x", "8.0x")
