@@ -53,7 +53,7 @@ INTERVALS = Method(Intervals, uses_lp=False, pace=0.1)
 
 @dataclass(frozen=True)
 class Attempt:
-    """`effort` is about a second's work, counted so that where it ends does not depend on the machine's load."""
+    """`effort` is about a second's work, counted so that the machine's load does not matter."""
 
     problem: Problem
     frame: Frame

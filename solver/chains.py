@@ -69,7 +69,8 @@ def work_of(problem: Problem) -> Work:
 def heads_and_tails(problem: Problem, precedence: Precedence) -> tuple[list[int], list[int]]:
     """For each node, the cycles that must lie before it, and from it to the end of the last stage."""
     origin, work = precedence.origin, work_of(problem)
-    inner = [arc for arc in precedence.arcs if arc.distance == 0]
+    arcs = (*precedence.arcs, *precedence.stage_arcs)
+    inner = [arc for arc in arcs if arc.distance == 0 and arc.source != origin]
     starts = [arc for arc in precedence.stage_arcs if arc.source == origin]
     ends = [arc for arc in precedence.stage_arcs if arc.distance == stage_limit(problem)]
     forward = [origin, *(node for node in precedence.order if node != origin)]

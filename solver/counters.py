@@ -70,18 +70,20 @@ class _Queue:
     def _most_in_flight(self) -> int:
         """An op in flight issued in one of the last cycles, and each resource admits few in a cycle."""
         cycles = max(0, self.longest - 2)
-        users = [op for index, op in enumerate(self.problem.ops) if self.variables.ops[index] in self.counts]
-        shared = (
-            set.intersection(*({(u.resource, u.start) for u in op.uses if u.cycles} for op in users or []))
-            if users
-            else set()
-        )
-        rewritten = {self.variables.ops[op] for op in (*self.problem.merge_of, *self.variables.kept)}
-        rates = [self.problem.resources[name] for name, _ in shared if rewritten.isdisjoint(self.counts)]
-        return min([len(self.counts) * -(-cycles // self.timeline.ii), *(rate * cycles for rate in rates)])
+        rates = []
+        counted = [op for op in range(len(self.problem.ops)) if self.variables.ops[op] in self.counts]
+        if all(op not in self.problem.merge_of and op not in self.variables.kept for op in counted):
+            ports = [
+                {use.resource for use in self.problem.ops[op].uses if use.cycles and not use.start}
+                for op in counted
+            ]
+            rates = [
+                units for name, units in self.problem.resources.items() if all(name in held for held in ports)
+            ]
+        return min([len(counted) * -(-cycles // self.timeline.ii), *(rate * cycles for rate in rates)])
 
     def _flights(self, wait: Point) -> Iterator[tuple[Point, int, int]]:
-        """Each op that may be in flight at the wait, with how many passes earlier it issued, and its latency."""
+        """Each op that may be in flight at the wait, how many passes earlier it issued, and its latency."""
         ii, (soonest, latest) = self.timeline.ii, self.timeline.slot_range(wait)
         for op, count in self.counts.items():
             low, high = self.timeline.slot_range(op)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from ortools.sat.python.cp_model import CpSolver, IntVar, LinearExpr, LinearExprT, LiteralT
 
@@ -41,12 +42,12 @@ class Grid(Timeline):
         if point not in self._issued:
             self.keep_to_budget()
             rungs = self._issued[point] = [self.choice() for _ in range(point.earliest, point.latest)]
-            for earlier, later in zip(rungs, rungs[1:], strict=False):
+            for earlier, later in pairwise(rungs):
                 self.model.add_implication(earlier, later)
         return self._issued[point]
 
     def _imply(self, early: Point, by: int, late: Point, after: int, others: Iterable[LiteralT]) -> None:
-        """If `early` can and does issue `by` that cycle, and `late` `after` that one, one of `others` holds."""
+        """If `early` issues `by` that cycle and `late` `after` that one, one of `others` holds."""
         if by < early.earliest or after >= late.latest:
             return
         clause = list(others)

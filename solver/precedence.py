@@ -108,6 +108,8 @@ def _stage_arcs(problem: Problem) -> Iterator[Arc]:
         yield Arc(index, origin, max(op.tail + 1, 0 if is_rewritable else held), stages)
         if stages > 1 and (op.first_stage or index == problem.last):
             yield Arc(index, origin, 1, 1)
+        if problem.last is not None and problem.last != index and (op.first_stage or stages == 1):
+            yield Arc(index, problem.last, 0, 0)
     for node, wait in enumerate(problem.waits, len(problem.ops)):
         yield Arc(origin, node, 0, 0)
         latest_need = max((need.distance for need in wait.needs), default=0) if problem.cyclic else 0
