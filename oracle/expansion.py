@@ -8,8 +8,10 @@ chains are long, each further pass repeats an earlier one with the iterations re
 
 from bisect import bisect, insort
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+
+import networkx as nx
 
 from shadowfill.ir.mir.addresses import Addresses, pointer_of, reads_constant
 from shadowfill.ir.mir.code import MirBlock, MirFunction, MirInstruction, MirOperand
@@ -73,10 +75,11 @@ class _Comparison:
                 raise _FaultError(f"`{each.text}` still claims what held within one iteration")
         read = {o.text for block in self.outside.values() for each in block.instructions for o in each.uses}
         results = sorted(name for name in read & self.written if name.startswith("%"))
-        depth = sum(map(_phi_depth, (self.loop, *self.region.values())))
+        kernel = _on_cycles(self.region)
+        most_trips = len(self.region) + len(kernel) * (_phi_depth([self.loop]) + _phi_depth(kernel) + 2)
         swapped: set[tuple[MirInstruction, MirInstruction, int]] = set()
         for source in self.before.predecessors(self.loop):
-            for trips in range(1, len(self.region) + depth + 3) if source is not self.loop else ():
+            for trips in range(1, most_trips + 1) if source is not self.loop else ():
                 plain = self._run_plain(source.number, trips)
                 piped = self._run_piped(source.number, plain)
                 for name in results:
@@ -219,16 +222,22 @@ def _swaps(plain: _Trace, piped: _Trace, trips: int) -> Iterator[tuple[MirInstru
         insort(done, rank[event])
 
 
-def _phi_depth(block: MirBlock) -> int:
-    """The most PHIs of this block that a value passes through in a row, copies between them included."""
-    links = {
-        each.operands[0].text: (each.operands[1].text, 0)
-        for each in block.instructions
-        if each.opcode == "COPY"
-    }
-    for phi in (each for each in block.instructions if each.opcode == "PHI"):
-        pairs = zip(phi.operands[1::2], phi.operands[2::2], strict=True)
-        links |= {phi.operands[0].text: (value.text, 1) for value, at in pairs if at.block == block.number}
+def _on_cycles(region: Mapping[int, MirBlock]) -> list[MirBlock]:
+    flow: nx.DiGraph[int] = nx.DiGraph({number: block.successors for number, block in region.items()})
+    return [region[number] for cycle in nx.simple_cycles(flow) for number in cycle]
+
+
+def _phi_depth(loop: Sequence[MirBlock]) -> int:
+    """The most PHIs of a loop that a value passes through in a row, with only copies between them."""
+    numbers = {block.number for block in loop}
+    links = {}
+    for each in (each for block in loop for each in block.instructions):
+        if each.opcode == "COPY":
+            links[each.operands[0].text] = each.operands[1].text, 0
+        elif each.opcode == "PHI":
+            pairs = zip(each.operands[1::2], each.operands[2::2], strict=True)
+            carried = next((value.text for value, at in pairs if at.block in numbers), "")
+            links[each.operands[0].text] = carried, 1
     longest = 0
     for name in links:
         passed: dict[str, int] = {}

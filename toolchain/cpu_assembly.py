@@ -11,7 +11,8 @@ from shadowfill.toolchain import programs
 from shadowfill.toolchain.llc import refusal
 
 _ITEM = re.compile(
-    r"^(?P<label>\S+):|^\t(?P<text>.*?)\s*(?://|@) <MCInst #\d+ (?P<opcode>\w+)(?P<operands>(?:\n.*<MCOperand.*)*)",
+    r"^(?P<label>\S+):|^\t(?P<text>.*?)\s*(?://|@) <MCInst #\d+ (?P<opcode>\w+)"
+    r"(?P<operands>(?:\n.*<MCOperand.*)*)",
     re.M,
 )
 _OPERAND = re.compile(r"<MCOperand (\w+):(.*?)>+$", re.M)
@@ -20,7 +21,7 @@ _LOCAL = (".L", "L", "$")
 
 @dataclass(frozen=True)
 class AssemblyBlock:
-    """Runs from a label or a branch to the next. A loop's last instruction branches to one of its `labels`."""
+    """Runs from a label or a branch to the next. A loop ends in a branch to one of its `labels`."""
 
     function: str
     labels: tuple[str, ...]

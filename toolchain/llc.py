@@ -24,6 +24,7 @@ class Llc:
     def run(self, text: str, *flags: str, mir: bool = False) -> "subprocess.CompletedProcess[str]":
         """Raises ToolError if llc refuses the text, crashes or hangs."""
         command = [programs.find("llc", self.chosen), *self.flags, *flags, "-x=mir" if mir else "-x=ir"]
+        command.append("-disable-symbolication")  # naming the functions of a stack trace takes seconds
         return programs.run([*command, "-o", "-"], text.removeprefix("\ufeff"), self.seconds)
 
     def read(self, text: str, path: str, *flags: str, mir: bool = False) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from shadowfill.flows import cpu_assembly
-from shadowfill.flows.cpu_output import obstacle_to_handing_back, written
+from shadowfill.flows.cpu_output import written
 from shadowfill.flows.scheduling import analyze_loop, schedule_loop, with_options
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
@@ -18,6 +18,7 @@ from shadowfill.targets.cpu.loops import MirLoop, Skipped, find_loops
 from shadowfill.targets.cpu.lowering import DEFAULT_STAGES, Convention, lower
 from shadowfill.targets.cpu.timing import TRANSIENT, class_name
 from shadowfill.toolchain.cpu_source import CpuSource, read_source
+from shadowfill.toolchain.handback import compile_plain, lost_in_mir
 from shadowfill.toolchain.llc import Llc
 
 _LLVM_SUFFIXES = (".ll", ".mir")
@@ -25,17 +26,21 @@ _LEAST_LLC_SECONDS = 10.0
 
 
 def solve(path: str, text: str, options: Options, budget: Budget, output_suffix: str) -> Result:
-    """The text is assembly for an output ending in `.s`, and MIR for `.mir`. A schedule has no form in IR."""
+    """The text is assembly for an output ending in `.s`, and else MIR."""
     if Path(path).suffix.lower() not in _LLVM_SUFFIXES:
         hint = "give the .ll or .mir that it was compiled from; `analyze` reads assembly"
         raise InputError(
             "ARM and AArch64 loops are scheduled before registers are allocated", path=path, hint=hint
         )
+    if output_suffix not in ("", ".s", ".mir"):
+        hint = "name the output .s for assembly, or .mir"
+        raise InputError(f"a schedule cannot be written as `{output_suffix}`", path=path, hint=hint)
     started = time.monotonic()
     source = _read(path, text, options)
     loops = _loops(source, options)
-    plain, obstacle = obstacle_to_handing_back(source)
-    finishing = (time.monotonic() - started) / 2 + 0.1 * len(loops)
+    plain = compile_plain(source.llc, text, path, source.is_mir)
+    obstacle = None if source.is_mir else lost_in_mir(source.llc, source.file.text, plain)
+    finishing = 2 * (time.monotonic() - started) + 0.3 * len(loops)
     results = []
     for index, loop in enumerate(loops):
         if isinstance(loop, Skipped):
@@ -46,7 +51,7 @@ def solve(path: str, text: str, options: Options, budget: Budget, output_suffix:
             left = sum(isinstance(each, MirLoop) for each in loops[index:])
             results.append(_result(source, loop, options, budget.part(1 / left, keep=finishing)))
     results, mir, assembly = written(source, loops, results, options, plain)
-    output = {".s": assembly, ".mir": mir}.get(output_suffix.lower())
+    output = assembly if output_suffix == ".s" else mir
     return Result(path=path, target=source.table.name, loops=tuple(results), text=output)
 
 

@@ -1,7 +1,7 @@
 """Hands schedules back to llc. A loop that either the checker or llc refuses stays as it was."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from shadowfill.ir.mir.code import MirFile
 from shadowfill.ir.mir.reader import read_mir
@@ -9,20 +9,33 @@ from shadowfill.ir.problem import Schedule
 from shadowfill.options import Options
 from shadowfill.oracle.expansion import check_expansion
 from shadowfill.results import LoopResult
-from shadowfill.targets.cpu.expansion import expand, mark_prefix
+from shadowfill.targets.cpu.expansion import copy_free_unroll, expand, mark_prefix
 from shadowfill.targets.cpu.loops import MirLoop, Skipped, loop_at
 from shadowfill.targets.cpu.lowering import addresses_of
-from shadowfill.targets.cpu.table import CpuTable
 from shadowfill.toolchain import handback
 from shadowfill.toolchain.cpu_source import CpuSource
 from shadowfill.toolchain.llc import first_complaint
 from shadowfill.toolchain.programs import ToolError
 
+_MOST_UNROLLED = 8
 
-def obstacle_to_handing_back(source: CpuSource) -> tuple[str, str | None]:
-    """The assembly with no loop pipelined, and the reason if no loop of this file can be."""
-    plain = handback.compile_plain(source.llc, source.text, source.file.path, source.is_mir)
-    return plain, None if source.is_mir else handback.lost_in_mir(source.llc, source.file.text, plain)
+
+@dataclass(frozen=True)
+class _Plan:
+    loop: MirLoop
+    schedule: Schedule
+    unroll: int = 1
+
+
+@dataclass(frozen=True)
+class _Build:
+    """Plans, kernels and refusals go by the loop's place among the results."""
+
+    plans: Mapping[int, _Plan]
+    mir: str
+    assembly: str
+    kernels: Mapping[int, handback.FinishedLoop]
+    refusals: Mapping[int, str]
 
 
 def written(
@@ -32,80 +45,85 @@ def written(
     options: Options,
     plain: str,
 ) -> tuple[list[LoopResult], str, str]:
-    """The results as they are after writing, the MIR and the assembly."""
-    try:
-        outcomes, file, _ = _rewritten(source, loops, results, options, ask_llc=False)
-        assembly = plain if file is source.file else handback.finish(source.llc, file.text)
-    except ToolError:  # only now is it worth a run of llc for each loop
-        outcomes, file, last = _rewritten(source, loops, results, options, ask_llc=True)
-        assembly = last or plain
-    finished = handback.finished_loops(assembly)
-    for index, (loop, result) in enumerate(zip(loops, outcomes, strict=True)):
-        if isinstance(loop, MirLoop) and result.schedule:
-            prefix = mark_prefix(file, loop)
-            outcomes[index] = _with_allocation(result, [each for each in finished if prefix in each.text])
-    return outcomes, file.text, handback.with_cycle_comments(assembly, source.table.family)
+    """The results as they are after writing, the MIR and the assembly.
 
-
-def _rewritten(
-    source: CpuSource,
-    loops: Sequence[MirLoop | Skipped],
-    results: Sequence[LoopResult],
-    options: Options,
-    ask_llc: bool,
-) -> tuple[list[LoopResult], MirFile, str | None]:
-    file, assembly, outcomes = source.file, None, list(results)
+    A kernel is unrolled if llc then leaves fewer instructions in each iteration, and no more spills.
+    """
+    plans, unrolled = {}, {}
     for index, (loop, result) in enumerate(zip(loops, results, strict=True)):
-        if isinstance(loop, Skipped) or not result.schedule:
-            continue
-        after, refusal = _expanded(file, loop, result.schedule, source.table, options)
-        if ask_llc and not refusal:
+        if isinstance(loop, MirLoop) and result.problem and result.schedule:
+            plans[index] = _Plan(loop, result.schedule)
+            passes = min(_MOST_UNROLLED, copy_free_unroll(result.problem, result.schedule))
+            if passes > 1 and options.max_stages != 1:
+                unrolled[index] = _Plan(loop, result.schedule, passes)
+    build = _build(source, plans, options, plain)
+    if unrolled:
+        trial = _build(source, plans | unrolled, options, plain)
+        better = {index: plan for index, plan in unrolled.items() if _gains(trial, build, index)}
+        if better:
+            build = trial if better == unrolled else _build(source, plans | better, options, plain)
+    outcomes = [
+        _outcome(result, build, index) if index in plans else result for index, result in enumerate(results)
+    ]
+    return outcomes, build.mir, handback.with_cycle_comments(build.assembly, source.table.family)
+
+
+def _gains(trial: _Build, rolled: _Build, index: int) -> bool:
+    if index not in trial.kernels or index not in rolled.kernels:
+        return False
+    new, old, passes = trial.kernels[index], rolled.kernels[index], trial.plans[index].unroll
+    return new.instructions < old.instructions * passes and new.spills <= old.spills * passes
+
+
+def _build(
+    source: CpuSource, plans: Mapping[int, _Plan], options: Options, plain: str, one_by_one: bool = False
+) -> _Build:
+    """Only once llc has refused the whole is it worth a run for each loop."""
+    file, assembly, refusals = source.file, plain, {}
+    for index, plan in plans.items():
+        after, refusal = _expanded(source, file, plan, options)
+        if one_by_one and not refusal:
             try:
                 assembly = handback.finish(source.llc, after.text)
             except ToolError as error:
                 refusal = f"llc cannot finish the pipelined loop: {first_complaint(error.stderr)}"
         if refusal:
-            outcomes[index] = _left_alone(result, refusal)
+            refusals[index] = refusal
         else:
             file = after
-    return outcomes, file, assembly
+    if not one_by_one and file is not source.file:
+        try:
+            assembly = handback.finish(source.llc, file.text)
+        except ToolError:
+            return _build(source, plans, options, plain, one_by_one=True)
+    finished = handback.finished_loops(assembly)
+    marks = {index: mark_prefix(file, plan.loop) for index, plan in plans.items()}
+    kernels = {index: each for index, mark in marks.items() for each in finished if mark in each.text}
+    return _Build(plans, file.text, assembly, kernels, refusals)
 
 
-def _expanded(
-    file: MirFile, loop: MirLoop, schedule: Schedule, table: CpuTable, options: Options
-) -> tuple[MirFile, str | None]:
+def _expanded(source: CpuSource, file: MirFile, plan: _Plan, options: Options) -> tuple[MirFile, str | None]:
     """Expanding an earlier loop has moved this one's lines, so it is looked up again."""
-    before = file.function(loop.function.name)
-    moved = loop_at(before, before.block(loop.block.number), table, keep_copies=options.latencies == "llvm")
-    after = read_mir(expand(file, moved, schedule), file.path)
+    before, number, table = file.function(plan.loop.function.name), plan.loop.block.number, source.table
+    moved = loop_at(before, before.block(number), table, keep_copies=options.latencies == "llvm")
+    after = read_mir(expand(file, moved, plan.schedule, plan.unroll), file.path)
     addresses = addresses_of(file, before, table)
     fault = check_expansion(
-        before, after.function(before.name), loop.block.number, table, addresses, options.assume_no_alias
+        before, after.function(before.name), number, table, addresses, options.assume_no_alias
     )
     return after, fault and f"the checker refused the pipelined loop: {fault}"
 
 
-def _left_alone(result: LoopResult, reason: str) -> LoopResult:
-    return replace(
-        result,
-        status="skipped",
-        reason=reason,
-        cycles=result.baseline_cycles,
-        stages=1,
-        pressure={},
-        schedule=None,
-    )
-
-
-def _with_allocation(result: LoopResult, kernels: Sequence[handback.FinishedLoop]) -> LoopResult:
-    """The MIR schedule does not count the copies and spills that allocation adds."""
-    spills = sum(kernel.spills for kernel in kernels)
-    instructions = sum(kernel.instructions for kernel in kernels)
+def _outcome(result: LoopResult, build: _Build, index: int) -> LoopResult:
+    if reason := build.refusals.get(index):
+        cycles = result.baseline_cycles
+        return replace(
+            result, status="skipped", reason=reason, cycles=cycles, stages=1, pressure={}, schedule=None
+        )
     assert result.problem
-    added = instructions - sum(bool(op.uses) for op in result.problem.ops[:-1]) - 1
-    note = f"llc added {added} instructions to the kernel ({spills} spills and reloads); `cycles` leaves them out"
-    return replace(
-        result,
-        details={**result.details, "spills": spills, "kernel_instructions": instructions},
-        notes=(*result.notes, *[note] * (added > 0 or spills > 0)),
-    )
+    kernel, unroll = build.kernels.get(index, handback.FinishedLoop("")), build.plans[index].unroll
+    added = kernel.instructions - unroll * (sum(bool(op.uses) for op in result.problem.ops[:-1]) + 1)
+    note = f"llc's kernel has {kernel.instructions} instructions with {kernel.spills} spills and reloads"
+    notes = [f"{note}; `cycles` does not count copies or spills"] if added > 0 or kernel.spills else []
+    details = {**result.details, "spills": kernel.spills, "kernel_instructions": kernel.instructions}
+    return replace(result, unroll=unroll, details=details, notes=(*result.notes, *notes))

@@ -3,6 +3,9 @@
 The exit test lies in stage 0, so each prologue block and the kernel know whether another iteration
 exists, and leave through an epilogue that finishes those in flight. Iterations are numbered as in the
 kernel's first pass. A label parts the kernel's cycles: llc's later schedulers move nothing across one.
+
+A value that outlives the II must be copied in each pass, unless the kernel is unrolled until no value
+outlives it. Each pass of an unrolled kernel has its own exit test and epilogue.
 """
 
 import re
@@ -14,7 +17,7 @@ from itertools import count
 from shadowfill.ir.mir.code import MemoryOperand, MirFile, MirInstruction, MirOperand
 from shadowfill.ir.mir.syntax import format_instruction, format_operand
 from shadowfill.ir.mir.writer import function_text, replace_functions
-from shadowfill.ir.problem import Schedule
+from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.targets.cpu.loops import CYCLE_MARK, FLAGS, MirLoop
 from shadowfill.targets.cpu.lowering import writes_flags
 
@@ -42,10 +45,18 @@ def mark_prefix(file: MirFile, loop: MirLoop) -> str:
     return f".Lshadowfill_{function}_{loop.block.number}_cycle_"
 
 
-def expand(file: MirFile, loop: MirLoop, schedule: Schedule) -> str:
+def copy_free_unroll(problem: Problem, schedule: Schedule) -> int:
+    """The passes that the longest-lived value spans."""
+    ii, times = schedule.ii, schedule.times
+    reads = (edge for edge in problem.edges if edge.value is not None)
+    longest = max((times[e.target] + ii * e.distance - times[e.source] for e in reads), default=1)
+    return max(1, -(-longest // ii))
+
+
+def expand(file: MirFile, loop: MirLoop, schedule: Schedule, unroll: int = 1) -> str:
     """The file with this loop pipelined. The kernel keeps the loop's number."""
     expansion = _Expansion(file, loop, schedule)
-    blocks = expansion.blocks()
+    blocks = expansion.blocks(unroll)
     header = file.lines[loop.block.line - 1]
     indent = header[: len(header) - len(header.lstrip())]
     new = [f"{indent}{line}".rstrip() + "\n" for b in blocks for line in _text(b, header.strip(), loop)]
@@ -77,7 +88,7 @@ class _Expansion:
         numbers = re.findall(r"(?:%|id:\s*)(\d+)", function_text(file, loop.function))
         self.registers = count(max(map(int, numbers), default=0) + 1)
         self.numbers = count(max(block.number for block in loop.function.blocks) + 1)
-        self.prologue = [_Block(next(self.numbers), {})]
+        self.entry = _Block(next(self.numbers), {})
         self.kernel = _Block(loop.block.number, {}, is_steady=True)
         self.carried: dict[_Instance, str] = {}
         ii, times = schedule.ii, schedule.times
@@ -86,29 +97,31 @@ class _Expansion:
             key=lambda op: (times[op] % ii, writes_flags(loop.body[op]), -times[op], op),
         )
 
-    def blocks(self) -> list[_Block]:
+    def blocks(self, unroll: int) -> list[_Block]:
         """In layout order, from the entry to the block in which all ways out join."""
         last = self.schedule.stages - 1
         self._enter()
-        for step in range(last):
-            block = _Block(next(self.numbers), ChainMap({}, self.prologue[-1].names))
-            self.prologue.append(block)
+        starters: list[_Block] = []
+        for step in range(last + unroll):
+            block = self.kernel if step == last else self._after(starters[-1] if starters else self.entry)
+            starters.append(block)
             self._run(block, step, step)
-        self._run(self.kernel, last, last)
-        starters = [*self.prologue[1:], self.kernel]
-        self._jump(self.prologue[0], starters[0].number)
+        self._jump(self.entry, starters[0].number)
         join = _Block(next(self.numbers), {})
         epilogues = []
         for newest, (block, following) in enumerate(zip(starters, [*starters[1:], self.kernel], strict=True)):
-            epilogue = _Block(next(self.numbers), ChainMap({}, block.names), block.is_steady)
+            epilogue = self._after(block)
             self._branch(block, newest, following, epilogue)
             for step in range(newest + 1, newest + 1 + last):
                 self._run(epilogue, step, newest)
             self._jump(epilogue, join.number)
             epilogues.append(epilogue)
         self._join(join, epilogues)
-        self._carry()
-        return [*self.prologue, self.kernel, *reversed(epilogues), join]
+        self._carry([self.entry, *starters][last], starters[-1], unroll)
+        return [self.entry, *starters, *reversed(epilogues), join]
+
+    def _after(self, block: _Block) -> _Block:
+        return _Block(next(self.numbers), ChainMap({}, block.names), block.is_steady)
 
     def _fresh(self, like: str) -> str:
         name = f"%{next(self.registers)}"
@@ -116,7 +129,7 @@ class _Expansion:
         return name
 
     def _enter(self) -> None:
-        entry = self.prologue[0]
+        entry = self.entry
         for phi in (each for each in self.loop.block.instructions if each.opcode == "PHI"):
             name = entry.names[phi.operands[0].text, 0] = self._fresh(phi.operands[0].text)
             pairs = zip(phi.operands[1::2], phi.operands[2::2], strict=True)
@@ -143,23 +156,25 @@ class _Expansion:
             self.carried[register, iteration] = self._fresh(register)
         return self.carried[register, iteration]
 
-    def _carry(self) -> None:
+    def _carry(self, before: _Block, latch: _Block, unroll: int) -> None:
         """Closing one of the kernel's PHIs may ask for another, of a value one pass younger."""
-        before, closed = self.prologue[-1], 0
+        closed = 0
         while waiting := list(self.carried.items())[closed:]:
             closed += len(waiting)
             for (register, iteration), name in waiting:
                 first = self._value(before, register, iteration), before.number
-                later = self._value(self.kernel, register, iteration + 1), self.kernel.number
+                later = self._value(latch, register, iteration + unroll), latch.number
                 self._phi(self.kernel, name, [first, later])
 
     def _run(self, block: _Block, step: int, newest: int) -> None:
         """One pass of the kernel, with only the iterations up to `newest`."""
         cycle = None
+        kernel_pass = step + 1 - self.schedule.stages if step == newest else -1
         for op in self.order:
             stage, slot = divmod(self.schedule.times[op], self.schedule.ii)
-            if block is self.kernel and slot != cycle:
-                block.code.append(f"{CYCLE_MARK} <mcsymbol {mark_prefix(self.file, self.loop)}{slot}>")
+            if kernel_pass >= 0 and slot != cycle:
+                label = f"{mark_prefix(self.file, self.loop)}{kernel_pass * self.schedule.ii + slot}"
+                block.code.append(f"{CYCLE_MARK} <mcsymbol {label}>")
                 cycle = slot
             if 0 <= step - stage <= newest:
                 self._emit(block, self.loop.body[op], step - stage)

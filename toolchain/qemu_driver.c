@@ -1,8 +1,10 @@
-/* Calls kernel() at every trip count from 0 to 40, and prints a hash of all its buffers for each. */
-void kernel(long n, void *o, const void *a, const void *b, const void *k);
+/* Makes CALL at every trip count from 0 to 40, and prints for each a hash of its buffers and its result.
+   The text put before this defines CALL and BUFFERS. There is no C library. */
+enum { WORDS = 2048, MARGIN = 256 };
+static union { float f[WORDS]; unsigned u[WORDS]; } buffers[BUFFERS + 1];
 
-enum { WORDS = 2048 };
-static union { float f[WORDS]; unsigned u[WORDS]; } buffers[4];
+#define BUFFER(n) (&buffers[n].f[MARGIN])
+#define RESULT(type) *(type *)&buffers[BUFFERS]
 
 #ifdef __aarch64__
 enum { WRITE = 64, EXIT = 93 };
@@ -23,13 +25,13 @@ static void call_linux(long number, long x, long y, long z) {
 void _start(void) {
   for (long trips = 0; trips <= 40; trips++) {
     unsigned seed = 12345 + trips, hash = 0;
-    for (int j = 0; j < 4; j++)
+    for (int j = 0; j <= BUFFERS; j++)
       for (int i = 0; i < WORDS; i++) {
         seed = seed * 1664525u + 1013904223u;
         buffers[j].f[i] = (float)(int)seed * 0x1p-32f;
       }
-    kernel(trips, &buffers[0], &buffers[1], &buffers[2], &buffers[3]);
-    for (int j = 0; j < 4; j++)
+    CALL;
+    for (int j = 0; j <= BUFFERS; j++)
       for (int i = 0; i < WORDS; i++)
         hash = (hash ^ buffers[j].u[i]) * 16777619u + (hash >> 15);
     char line[9];

@@ -1,0 +1,187 @@
+"""CPU loops: the optimum against sms, ims and real llc, with all that is written run under qemu.
+
+python -m shadowfill.benchmarks.cpu_loops [FILE.c ...] [--mcpu NAME ...] [--time-limit SECONDS]
+"""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from statistics import geometric_mean
+
+from shadowfill.flows import cpu as flow
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.errors import InputError
+from shadowfill.ir.files import read_text
+from shadowfill.options import Options, Scheduler
+from shadowfill.targets.cpu.catalog import load_table
+from shadowfill.targets.cpu.loops import MirLoop, find_loops
+from shadowfill.targets.cpu.lowering import DEFAULT_STAGES
+from shadowfill.toolchain.cpu_source import CpuSource, read_source
+from shadowfill.toolchain.handback import compile_plain, finished_loops
+from shadowfill.toolchain.llc import Llc, refusal
+from shadowfill.toolchain.pipeliner import TUNED, Pipeliner
+from shadowfill.toolchain.programs import ToolError
+from shadowfill.toolchain.qemu import compile_c, harness
+
+CPUS = ("neoverse-n1", "a64fx", "cortex-m7")
+LOOPS = Path(__file__).with_name("loops")
+_SCHEDULERS: tuple[Scheduler, ...] = ("optimal", "sms", "ims")
+_LLC_FLAGS = {"llc default": (), "llc tuned": TUNED}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """`cycles` is None if the loop is not pipelined, and `is_right` if the code cannot be run.
+
+    `spills` are the spills and reloads of one iteration.
+    """
+
+    loop: str
+    cpu: str
+    scheduler: str
+    latencies: str
+    status: str
+    cycles: int | None = None
+    stages: int | None = None
+    spills: float = 0
+    seconds: float = 0.0
+    is_right: bool | None = None
+
+
+def loop_rows(file: Path, cpu: str, options: Options) -> list[Row]:
+    """For a file of C or IR with one loop: our schedulers with true latencies, then llc and ours with LLVM's.
+
+    Against llc, the optimum may have as many stages as llc took.
+    """
+    options = replace(options, mcpu=cpu)
+    subject = _Subject(file, options)
+    theirs = [subject.llc_row(name, flags) for name, flags in _LLC_FLAGS.items()]
+    stages = max(options.max_stages or DEFAULT_STAGES, *(row.stages or 1 for row in theirs))
+    ours = [subject.own_row(replace(options, scheduler=name, latencies="true")) for name in _SCHEDULERS]
+    as_llvm = replace(options, scheduler="optimal", latencies="llvm", max_stages=stages)
+    return [*ours, *theirs, subject.own_row(as_llvm)]
+
+
+class _Subject:
+    def __init__(self, file: Path, options: Options):
+        self.name, self.path = file.stem, str(file.with_suffix(".ll"))
+        self.source = _compiled(file, options)
+        mir, table = self.source.file, self.source.table
+        loops = [loop for each in mir.functions for loop in find_loops(mir, each, table, keep_copies=True)]
+        if len(loops) != 1 or not isinstance(loops[0], MirLoop):
+            raise InputError("a benchmark must hold one innermost loop, of one block", path=str(file))
+        self.pipeliner = Pipeliner(self.source, loops[0])
+        self.harness = harness(self.source.text, loops[0].function.name, table)
+        self.expected = self._run(compile_plain(self.source.llc, self.source.text, self.path, mir=False))
+
+    def _run(self, assembly: str) -> list[str] | None:
+        try:
+            return self.harness.run(assembly) if self.harness else None
+        except ToolError:
+            return None
+
+    def _is_right(self, assembly: str) -> bool | None:
+        return None if self.expected is None else self._run(assembly) == self.expected
+
+    def own_row(self, options: Options) -> Row:
+        budget = Budget.of(options.time_limit, options.workers or 1, options.seed)
+        result = flow.solve(self.path, self.source.text, options, budget, ".s")
+        (loop,) = result.loops
+        return Row(
+            loop=self.name,
+            cpu=self.source.table.name,
+            scheduler=options.scheduler,
+            latencies=options.latencies,
+            status=loop.status,
+            cycles=loop.cycles if loop.schedule else None,
+            stages=loop.stages,
+            spills=loop.details.get("spills", 0) / loop.unroll,
+            seconds=loop.seconds,
+            is_right=self._is_right(result.text or ""),
+        )
+
+    def llc_row(self, name: str, flags: Sequence[str]) -> Row:
+        row = Row(
+            loop=self.name, cpu=self.source.table.name, scheduler=name, latencies="llvm", status="crash"
+        )
+        try:
+            schedule, assembly = self.pipeliner.decide(flags).schedule, self.pipeliner.assembly(flags)
+        except ToolError:
+            return row
+        spills = sum(loop.spills for loop in finished_loops(assembly))
+        row = replace(row, status="skipped", spills=spills, is_right=self._is_right(assembly))
+        return (
+            replace(row, status="feasible", cycles=schedule.ii, stages=schedule.stages) if schedule else row
+        )
+
+
+def _compiled(file: Path, options: Options) -> CpuSource:
+    text = read_text(file)
+    if file.suffix == ".c":
+        try:
+            text = compile_c(text, load_table(options.mcpu, options.target), f"-I{file.parent}")
+        except ToolError as error:
+            raise refusal(error, text, str(file)) from None
+    return read_source(str(file), text, False, options.mcpu, options.target, Llc(chosen=options.llc))
+
+
+def _line(rows: Sequence[Row]) -> str:
+    def cell(row: Row) -> str:
+        marks = "*" * (row.scheduler == "optimal" and row.status != "optimal") + "!" * (row.is_right is False)
+        return f"{row.cycles or '-'}{marks}" + (f" ({row.spills:.3g})" if row.spills else "")
+
+    cells = [rows[0].loop, rows[0].cpu, *map(cell, rows), f"{rows[0].seconds:.1f}"]
+    return f"| {' | '.join(cells)} |"
+
+
+def summary(results: Sequence[Sequence[Row]]) -> Iterator[str]:
+    """Each of `results` is what `loop_rows` gave."""
+    proved = [rows[0] for rows in results if rows[0].status == "optimal"]
+    yield f"proved optimal: {len(proved)} of {len(results)}"
+    for column, optimum in ((1, 0), (2, 0), (3, 5), (4, 5)):
+        pairs = [(rows[optimum], rows[column]) for rows in results]
+        both = [(ours.cycles or 0, theirs.cycles) for ours, theirs in pairs if theirs.cycles]
+        lower = sum(0 < ours < theirs for ours, theirs in both)
+        higher = sum(not ours or ours > theirs for ours, theirs in both)
+        ratio = geometric_mean([theirs / ours for ours, theirs in both if ours] or [1])
+        spilling = [sum(bool(row.spills) for row in side) for side in zip(*pairs, strict=True)]
+        yield (
+            f"{pairs[0][1].scheduler}: schedules {len(both)}; our II is lower on {lower} and higher on {higher}, "
+            f"mean ratio {ratio:.2f}; {spilling[1]} loops spill, against our {spilling[0]}"
+        )
+    written = [row.is_right for rows in results for row in rows if row.scheduler not in _LLC_FLAGS]
+    yield f"right under qemu at 0 to 40 trips: {written.count(True)} of {len(written)} outputs"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("files", nargs="*", type=Path, default=sorted(LOOPS.glob("*.c")))
+    parser.add_argument("--mcpu", action="append")
+    parser.add_argument("--time-limit", type=float, default=15)
+    parser.add_argument("--workers", type=int, default=2)
+    arguments = parser.parse_args()
+    options = Options(time_limit=arguments.time_limit, workers=arguments.workers)
+    print("II (spills and reloads an iteration); * not proved, ! wrong under qemu, - not pipelined\n")
+    print(
+        "| loop | CPU | optimal | sms | ims | llc default | llc tuned | optimal, LLVM's latencies | seconds |"
+    )
+    print("|---" * 9 + "|")
+    results = []
+    for cpu, file in product(arguments.mcpu or CPUS, arguments.files):
+        try:
+            results.append(loop_rows(file, cpu, options))
+        except InputError as error:
+            print(error, file=sys.stderr)
+            return 2
+        print(_line(results[-1]), flush=True)
+    print("", *summary(results), sep="\n")
+    return int(
+        any(row.is_right is False for rows in results for row in rows if row.scheduler not in _LLC_FLAGS)
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())
