@@ -1,0 +1,88 @@
+"""A pressure-aware modulo heuristic: windows of the kernel are packed forwards and backwards in turn.
+
+Packing moves idle slots together until the II can drop. The kernel is cut open at a random slot each
+time, so ops drift across the back edge into other stages. Noise in the order of placing lets the
+search walk over plateaus.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shadowfill.heuristics.serial.direction import Direction
+from shadowfill.heuristics.serial.network import Ints, Kernel, Network
+from shadowfill.heuristics.serial.settle import settle
+from shadowfill.heuristics.serial.window import Priority, replace_window
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.problem import Problem, Schedule
+
+
+@dataclass(frozen=True)
+class _State:
+    kernel: Kernel
+    excess: Ints
+    overflow: int
+
+    @property
+    def cost(self) -> tuple[int, int]:
+        return self.overflow, self.kernel.ii
+
+
+class Walk:
+    def __init__(self, problem: Problem, seed: int):
+        self._network = network = Network(problem)
+        self._directions = Direction(network, 1), Direction(network, -1)
+        self._random = np.random.default_rng(seed)
+        kinds = [
+            (uses, problem.ops[node].counts if node < network.first_wait else ())
+            for node, uses in enumerate(network.uses)
+        ]
+        distinct = list(dict.fromkeys(kinds))
+        self._kind, self._kinds = np.array([distinct.index(kind) for kind in kinds]), len(distinct)
+        self.moves = 0
+
+    def improve(self, schedule: Schedule, budget: Budget, bound: int, patience: int) -> Schedule | None:
+        network = self._network
+        current = best = self._state(network.kernel_of(schedule))
+        idle = 0
+        while best.cost > (0, bound) and idle < patience and not budget.is_spent:
+            idle += 1
+            candidate = self._move(current)
+            if candidate and candidate.cost <= current.cost:
+                current = candidate
+                if current.cost < best.cost:
+                    idle = 0
+                best = current
+        return None if best.overflow else settle(network.problem, network.schedule_of(best.kernel))
+
+    def _state(self, kernel: Kernel) -> _State:
+        excess = self._network.excess(kernel)
+        return _State(kernel, excess, int(np.maximum(excess, 0).sum()))
+
+    def _move(self, state: _State) -> _State | None:
+        random, ii = self._random, state.kernel.ii
+        self.moves += 1
+        direction = self._directions[random.integers(2)]
+        slots = min(ii, int(24 * 2 ** (random.random() * 4.5)))
+        cut = int(random.integers(ii))
+        eagerness = (None, None, 0, 1, 3)[random.integers(5)]
+        kernel = replace_window(
+            direction, state.kernel, state.excess, cut, slots, self._priority(slots), eagerness
+        )
+        if kernel is None or (kernel.ii > ii and not state.overflow):
+            return None
+        return self._state(kernel)
+
+    def _priority(self, slots: int) -> Priority:
+        random = self._random
+        jitter = (0.0, 0.0, 3.0, 8.0, 30.0)[random.integers(5)]
+        offsets = np.zeros(self._kinds)
+        if random.random() < 0.6:
+            offsets[random.integers(self._kinds)] = (
+                random.normal() * slots * (0.05, 0.2, 1.0)[random.integers(3)]
+            )
+        return lambda nodes, positions: (
+            positions + offsets[self._kind[nodes]] + jitter * random.random(len(nodes))
+        )

@@ -1,0 +1,1 @@
+"""From a schedule back to assembly."""

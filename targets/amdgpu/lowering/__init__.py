@@ -1,0 +1,1 @@
+"""From a block of assembly to a scheduling problem."""

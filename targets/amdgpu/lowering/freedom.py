@@ -1,0 +1,20 @@
+"""What the user lets a rewrite do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """With more than one stage the loop gets a prologue and epilogues, which settle its entry and exit."""
+
+    max_stages: int = 1
+    rename: bool = False
+    use_agprs: bool = False
+    limits: Mapping[str, int] = field(default_factory=dict)
+    assume_no_alias: bool = False
+    cross_hints: bool = False
+
+    @property
+    def is_framed(self) -> bool:
+        return self.max_stages > 1

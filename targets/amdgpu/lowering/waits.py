@@ -1,0 +1,216 @@
+"""The waits that a block needs, whatever its order: for registers, for memory, and for the code around it."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from shadowfill.ir.problem import Edge, Need, Wait
+from shadowfill.targets.amdgpu.decode import waits_for
+from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.lowering.dependences import Dependences
+from shadowfill.targets.amdgpu.lowering.inflight import InFlight, counts_of, resume
+from shadowfill.targets.amdgpu.lowering.memory import relies_on_completion
+from shadowfill.targets.amdgpu.lowering.nodes import Node
+from shadowfill.targets.amdgpu.lowering.site import Site, is_opaque
+
+# Iterations after which an op that no wait has completed is taken never to be waited for.
+_LAPS = 8
+
+
+@dataclass(frozen=True)
+class Waits:
+    """`inherited` names, for each wait without a source, the instruction before the block that it is for."""
+
+    waits: list[Wait]
+    inherited: dict[int, Effects]
+    edges: list[Edge]
+
+
+def waits_to_keep(site: Site, in_flight: InFlight) -> frozenset[int]:
+    """The positions of waits whose purpose cannot be known; they stay, as fences."""
+    positions = [index for index, effects in enumerate(site.code) if Trait.WAITCNT in effects.traits]
+    if any(Trait.UNKNOWN in effects.traits for effects in (*site.code, *(key[0] for key in in_flight))):
+        return frozenset(positions)
+    if site.index == 0 and not site.is_loop and not site.function.descriptor:  # for the caller's accesses
+        counted = (index for index, effects in enumerate(site.code) if site.machine.counts(effects))
+        first = next(counted, len(site.code))
+        return frozenset(position for position in positions if position < first)
+    return frozenset()
+
+
+def completions(site: Site, in_flight: InFlight) -> dict[tuple[Hashable, str], int]:
+    """Where the input's waits complete each access of the first iteration, and each from before it.
+
+    An access of the block goes by its position; the places count on through later iterations.
+    """
+    counters = resume(site.machine, in_flight)
+    places = {}
+    size = len(site.code)
+    counted = [
+        (position, effects)
+        for position, effects in enumerate(site.code)
+        if Trait.WAITCNT in effects.traits or site.machine.counts(effects)
+    ]
+    for lap in range(_LAPS if site.is_loop else 1):
+        for position, effects in counted:
+            place = lap * size + position
+            if Trait.WAITCNT in effects.traits:
+                for counter, leaves in waits_for(effects).items():
+                    places |= {(token, counter): place for token in counters.wait(counter, leaves)}
+            counters.issue(place, site.machine.counts(effects))
+    return places
+
+
+class WaitFinder:
+    """`end` is the op before which all must be complete that the code after the block relies on."""
+
+    def __init__(self, site: Site, nodes: Sequence[Node], dependences: Dependences, end: int | None):
+        self._site, self._nodes, self._dependences, self._end = site, nodes, dependences, end
+        self._may_rely = [
+            index
+            for index, node in enumerate(nodes)
+            if node.effects.accesses or node.has(Trait.BARRIER, Trait.FENCE, Trait.DS, Trait.BRANCH)
+        ]
+        self._later = {counter: self._exposed_after(counter) for counter in site.machine.counters}
+
+    def find(self, in_flight: InFlight) -> Waits:
+        found = Waits([], {}, [])
+        self._add_own(found)
+        self._add_inherited(found, in_flight)
+        return found
+
+    def _add_own(self, found: Waits) -> None:
+        site, nodes = self._site, self._nodes
+        places = completions(site, {})
+        users: dict[int, set[int]] = defaultdict(set)
+        overwrites = (
+            o for o in self._dependences.overwrites if not _in_order(nodes[o.writer], nodes[o.reader])
+        )
+        for use in (*self._dependences.reads, *overwrites):
+            if nodes[use.writer].has(Trait.LOAD):
+                users[use.writer].add(use.reader + use.distance * len(nodes))
+        for source, node in enumerate(nodes):
+            for count in site.machine.counts(node.effects):
+                place = places.get((node.position, count.counter))
+                needs = self._needs(node.effects, count.counter, users[source], place)
+                if needs:
+                    found.waits.append(Wait(count.counter, source, needs))
+                if (place is None or place >= len(site.code)) and self._is_wanted(
+                    node.effects, count.counter
+                ):
+                    found.edges.extend(self._keep_younger(source, count.counter))
+
+    def _add_inherited(self, found: Waits, in_flight: InFlight) -> None:
+        """Youngest first, since a wait for that one serves the older ones too."""
+        places = completions(self._site, in_flight)
+        served: dict[str, list[int]] = defaultdict(list)
+        for (effects, counter), younger in sorted(in_flight.items(), key=lambda item: item[1]):
+            results = effects.write_set if Trait.LOAD in effects.traits else frozenset()
+            users = {
+                index
+                for index, node in enumerate(self._nodes)
+                if not results.isdisjoint(node.effects.reads + node.effects.writes)
+            }
+            place = places.get((effects, counter), len(self._site.code))
+            wanted = self._needs(effects, counter, users, place if place < len(self._site.code) else None)
+            needs = tuple(n for n in wanted if n.distance == 0 and not self._follows(served[counter], n.op))
+            if needs:
+                served[counter] += [need.op for need in needs]
+                found.inherited[len(found.waits)] = effects
+                found.waits.append(Wait(counter, None, needs, younger))
+
+    def _needs(
+        self, source: Effects, counter: str, users: Iterable[int], place: int | None
+    ) -> tuple[Need, ...]:
+        size = len(self._nodes)
+        firsts: list[int] = []
+        for op in sorted({*users, *(() if place is None else self._relying(source, place))}):
+            if not self._follows(firsts, op):
+                firsts.append(op)
+        needs = [Need(op % size, op // size) for op in firsts]
+        if place is not None and self._end is not None and self._is_wanted(source, counter):
+            lap = place // len(self._site.code)
+            if all(need.distance > lap for need in needs):
+                needs.append(Need(self._end, lap))
+        return tuple(needs)
+
+    def _follows(self, earlier: Iterable[int], op: int) -> bool:
+        return any(first == op or (first < op and self._dependences.precedes(first, op)) for first in earlier)
+
+    def _relying(self, source: Effects, place: int) -> Iterator[int]:
+        """The ops within one iteration after `place`, up to the first that all later accesses follow."""
+        lap, position = divmod(place, len(self._site.code))
+        after = [index for index in self._may_rely if self._nodes[index].position > position]
+        wrapped = [index + len(self._nodes) for index in self._may_rely[: len(self._may_rely) - len(after)]]
+        for index in after + (wrapped if self._site.is_loop else []):
+            node = self._nodes[index % len(self._nodes)]
+            if relies_on_completion(self._site, source, node.effects):
+                yield index + lap * len(self._nodes)
+                if node.has(Trait.BARRIER, Trait.FENCE):
+                    return
+
+    def _keep_younger(self, source: int, counter: str) -> Iterator[Edge]:
+        """A wait after the block counts on as many younger ops as the input had."""
+        for index in range(source + 1, len(self._nodes)):
+            counts = self._site.machine.counts(self._nodes[index].effects)
+            if any(count.counter == counter for count in counts) and not self._dependences.precedes(
+                source, index
+            ):
+                yield Edge(source, index, 1, kind="order", cautious=True)
+
+    def _is_wanted(self, source: Effects, counter: str) -> bool:
+        """Whether code after the block may rely on `source` before a wait has emptied the counter."""
+        if self._end is None:
+            return False
+        later = self._later[counter]
+        results = source.write_set if Trait.LOAD in source.traits else frozenset()
+        return later is None or any(
+            not results.isdisjoint(effects.reads + effects.writes)
+            or relies_on_completion(self._site, source, effects)
+            for effects in later
+        )
+
+    def _exposed_after(self, counter: str) -> list[Effects] | None:
+        """What runs after the block until a wait covers all of it; None if that could be anything."""
+        site = self._site
+        if self._end is None or site.is_open_ended(site.index):
+            return None
+        exposed, seen, unvisited = [], set(site.exits), list(site.exits)
+        while unvisited:
+            index = unvisited.pop()
+            if index == site.index:
+                return None
+            issued = 0
+            for effects in site.blocks[index]:
+                if Trait.WAITCNT in effects.traits and waits_for(effects).get(counter, issued + 1) <= issued:
+                    break
+                counts = counts_of(site.machine, effects)
+                issued += any(count.counter == counter and count.in_order for count in counts)
+                exposed.append(effects)
+            else:
+                if site.is_open_ended(index):
+                    return None
+                following = set(site.function.blocks[index].successors) - seen
+                seen |= following
+                unvisited += following
+        return exposed
+
+
+def _in_order(first: Node, second: Node) -> bool:
+    """One vector load may overwrite another's result without a wait."""
+    return all(node.has(Trait.VMEM) and not node.has(Trait.FLAT) for node in (first, second))
+
+
+def edges_of_kept_waits(site: Site, nodes: Sequence[Node]) -> Iterator[Edge]:
+    """Kept waits stall as they did, and count as they did as long as the counted ops keep their order."""
+    index_at = {node.position: index for index, node in enumerate(nodes)}
+    counted = [index for index, node in enumerate(nodes) if site.machine.counts(node.effects)]
+    for earlier, later in zip(counted, counted[1:], strict=False):
+        yield Edge(earlier, later, 1, kind="order", cautious=True)
+    places = completions(site, {})
+    for source in counted:
+        for count in site.machine.counts(nodes[source].effects):
+            place = places.get((nodes[source].position, count.counter))
+            if place is not None:
+                lap, position = divmod(place, len(site.code))
+                yield Edge(source, index_at[position], count.latency - 1, lap, "order", cautious=True)
