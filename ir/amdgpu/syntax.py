@@ -9,9 +9,17 @@ from shadowfill.ir.amdgpu.expressions import MAX_BRACKETS, evaluate, parse_integ
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.instruction import Instruction, Modifier, Operand, Register
 
-__all__ = ["parse_instruction", "parse_integer", "parse_operand", "register_file", "replace_operands"]
+__all__ = [
+    "COUNT_MAXIMA",
+    "parse_instruction",
+    "parse_integer",
+    "parse_operand",
+    "register_file",
+    "replace_operands",
+]
 
 MAX_STATEMENT = 65_536
+COUNT_MAXIMA = {"vmcnt": 63, "expcnt": 7, "lgkmcnt": 15}  # a count of the maximum waits for nothing
 
 _FILE_SIZES = {"v": 256, "a": 256, "s": 102, "ttmp": 16}
 _PAIRS = ("vcc", "exec", "flat_scratch", "xnack_mask")
@@ -25,8 +33,9 @@ _SPECIAL: dict[str, tuple[Register, ...]] = {
 }
 _FLAGS = frozenset(
     {"clamp", "high", "glc", "slc", "scc", "sc0", "sc1", "nt", "lds", "gds", "offen", "idxen", "tfe"}
-    | {"row_mirror", "row_half_mirror", "unorm", "da", "a16", "d16", "lwe", "r128"}
+    | {"row_mirror", "row_half_mirror"}
 )
+_IMAGE_FLAGS = frozenset({"unorm", "da", "a16", "d16", "lwe", "r128"})
 _OPERATORS = frozenset("+-*/%&|^<>=!~:@")
 _NO_SYMBOLS: Mapping[str, int] = MappingProxyType({})
 
@@ -90,6 +99,8 @@ def _words(mnemonic: str, text: str) -> list[str]:
         raise ValueError("the line ends in the middle of its operands")
     if mnemonic == "s_waitcnt":
         text = _BETWEEN_COUNTS.sub(") ", text)
+    elif mnemonic.startswith("image_"):
+        text = re.sub(r"\A\s*a16\b", "a[16]", text)  # the register, not the flag
     words, depth, is_spaced = [""], 0, False
     for piece in _PIECE.findall(text):
         if depth == 0 and (piece == "," or (is_spaced and _starts_word(words[-1], piece))):
@@ -113,8 +124,10 @@ def _starts_word(previous: str, piece: str) -> bool:
 
 
 def _is_operand(mnemonic: str, word: str) -> bool:
-    if word in _FLAGS:
-        return word == "scc" and mnemonic.startswith(("v_", "s_"))
+    if word in _IMAGE_FLAGS:
+        return not mnemonic.startswith("image_")
+    if word in _FLAGS:  # `scc` is a register too, and a label may have any name
+        return word != "glc" if mnemonic.startswith("s_") else word == "scc" and mnemonic.startswith("v_")
     return not (_NAMED_MODIFIER.fullmatch(word) or _COUNT.fullmatch(word))
 
 
@@ -164,6 +177,8 @@ def _modifier(word: str) -> tuple[str, Modifier]:
         items = [parse_integer(item.strip()) for item in text[1:-1].split(",")]
         return name, text if None in items else tuple(item or 0 for item in items)
     number = parse_integer(text)
+    if number is not None and name in COUNT_MAXIMA and word.startswith(f"{name}_sat"):
+        return name, number if 0 <= number < COUNT_MAXIMA[name] else COUNT_MAXIMA[name]
     return name, text if number is None else number
 
 

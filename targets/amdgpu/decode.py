@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from shadowfill.ir.amdgpu.syntax import parse_integer, register_file
+from shadowfill.ir.amdgpu.syntax import COUNT_MAXIMA, parse_integer, register_file
 from shadowfill.ir.instruction import SCHED_BARRIER, Instruction, Operand, Register
 from shadowfill.targets.amdgpu.accesses import accesses, data_operands
 from shadowfill.targets.amdgpu.effects import Effects, Field, Role, Trait
@@ -25,10 +25,9 @@ _UNITS = {
 _MEMORY = (Trait.SMEM, Trait.DS, Trait.VMEM)
 _FENCES = (Trait.OPAQUE, Trait.PC_RELATIVE, Trait.INDEXING)
 _MAKES_NO_CODE = re.compile(r"\.(cfi_\w+|set|section)")
-_NO_WAIT = {"vmcnt": 63, "expcnt": 7, "lgkmcnt": 15}
 _HARDWARE_REGISTER = re.compile(r"hwreg\(\s*(\w+).*")
 _MODE_ID = 1
-_VOP3P = re.compile(r"v_pk_(?!fmac).*|v_dot\d_.*|v_fma_mix.*")
+_VOP3P = re.compile(r"v_pk_(?!fmac).*|v_dot2_.*|v_fma_mix.*")
 
 
 def decode(instruction: Instruction, isa: str) -> Effects:
@@ -51,7 +50,7 @@ def waits_for(effects: Effects) -> dict[str, int]:
     if Trait.WAITCNT not in effects.traits:
         return {}
     counts = _counts(effects.instruction) or {}
-    return {counter: count for counter, count in counts.items() if count < _NO_WAIT[counter]}
+    return {counter: count for counter, count in counts.items() if count < COUNT_MAXIMA[counter]}
 
 
 def nop_slots(effects: Effects) -> int:
@@ -63,7 +62,9 @@ def nop_slots(effects: Effects) -> int:
 
 def _counts(wait: Instruction) -> dict[str, int] | None:
     if not wait.operands:
-        counts = {name: count for name, count in wait.modifiers.items() if isinstance(count, int)}
+        counts = {
+            name: count for name, count in wait.modifiers.items() if isinstance(count, int) and count >= 0
+        }
         return counts if counts and counts == wait.modifiers else None
     bits = wait.operands[0].constant
     if not isinstance(bits, int) or wait.modifiers:
@@ -134,12 +135,14 @@ class _Decoder:
             reads, writes = operand.registers, operand.registers[:0]
             if index < self._results:
                 reads, writes = operand.registers if self._reads_result(index) else (), operand.registers
-                if "cmpswap" in self.opcode and index in self._data:  # only the old value comes back
+                if (
+                    "cmpswap" in self.opcode and index in self._data and len(writes) > 1
+                ):  # only the old value comes back
                     writes = writes[: len(writes) // 2]
             elif Trait.PACKED_F32 in self.rules.traits:
                 reads = picked_registers(self.instruction, self.opcode, index - 1)
             file_class = 0 if "together" in slot.extras else None
-            early_clobber = index == 0 and is_early_clobber(self.opcode, operand)
+            early_clobber = index == 0 and is_early_clobber(self.instruction, self.opcode)
             yield Field(index, reads, writes, self._files(operand, slot), file_class, early_clobber)
 
     def _files(self, operand: Operand, slot: Slot) -> frozenset[str]:
@@ -174,8 +177,8 @@ class _Decoder:
     def _selects_part_of_result(self) -> bool:
         if self.fit.form.encoding == "sdwa":
             return self.instruction.modifiers.get("dst_sel", "DWORD") != "DWORD"
-        sources = len(self.instruction.operands) - self._results
-        return any(modifier_bit(self.instruction, "op_sel", index) for index in range(sources, 4))
+        first = 2 if "selects_byte" in self.rules.operands else len(self.instruction.operands) - self._results
+        return any(modifier_bit(self.instruction, "op_sel", index) for index in range(first, 4))
 
     def _implicit(self) -> tuple[list[Register], list[Register]]:
         reads, writes = list(self.rules.reads), list(self.rules.writes)

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shadowfill.ir.amdgpu.syntax import register_file
+from shadowfill.ir.amdgpu.syntax import COUNT_MAXIMA, register_file
 from shadowfill.ir.instruction import Instruction, Operand
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.forms import VCC, Fit, Slot, fits, forms_of, is_status_bit, operand_file
@@ -17,7 +17,15 @@ _FLOAT_FORMATS = {16: "<e", 32: "<f", 64: "<d"}
 _FILE_NAMES = {"v": "a VGPR", "a": "an AGPR", "s": "a scalar register"}
 _DPP_OPTIONS = {"row_mask", "bank_mask", "bound_ctrl"}
 _F8F6F4_WIDTHS = {0: 8, 1: 8, 2: 6, 3: 6, 4: 4}
+_RANGES = {
+    "ds": {"offset": range(2**16), "offset0": range(256), "offset1": range(256)},
+    "buffer": {"offset": range(4096)},
+    "flat": {"offset": range(4096)},
+    "global": {"offset": range(-4096, 4096)},
+    "salu": {counter: range(most + 1) for counter, most in COUNT_MAXIMA.items()},
+}
 _UNALIGNED_RESULT = "ds_read_b96_tr_b6"
+_ACCUMULATOR = 3
 _SMALL_RESULT = 4  # a matrix op reads all its sources before it writes so few registers
 
 
@@ -50,7 +58,7 @@ def result_count(instruction: Instruction, opcode: str, fit: Fit) -> int:
     if Trait.ATOMIC in rules.traits:
         if encoding == "ds":
             return int("_rtn_" in opcode or opcode in ("ds_append", "ds_consume"))
-        return int("glc" in instruction.modifiers or "sc0" in instruction.modifiers)
+        return int(encoding == "image" or "glc" in instruction.modifiers or "sc0" in instruction.modifiers)
     if not fit.slots or fit.slots[0].kind == "number":
         return 0
     count = 2 if "two_results" in rules.operands else 1
@@ -61,10 +69,30 @@ def is_lds_dma(instruction: Instruction, opcode: str) -> bool:
     return "_load_" in opcode and ("_lds_" in opcode or "lds" in instruction.modifiers)
 
 
-def is_early_clobber(opcode: str, result: Operand) -> bool:
+def is_early_clobber(instruction: Instruction, opcode: str) -> bool:
+    """Whether the result must keep clear of the sources."""
     rules = rules_of(opcode)
-    is_dense = Trait.MATRIX in rules.traits and Trait.SPARSE not in rules.traits
-    return "early_clobber" in rules.operands or (is_dense and len(result.registers) > _SMALL_RESULT)
+    if "may_overlap" in rules.operands and _overwritten_sources(instruction, opcode).keys() - {_ACCUMULATOR}:
+        return False
+    return "early_clobber" in rules.operands or _has_large_result(instruction, opcode)
+
+
+def _has_large_result(instruction: Instruction, opcode: str) -> bool:
+    traits = rules_of(opcode).traits
+    is_dense = Trait.MATRIX in traits and Trait.SPARSE not in traits
+    return is_dense and len(instruction.operands[0].registers) > _SMALL_RESULT
+
+
+def _overwritten_sources(instruction: Instruction, opcode: str) -> dict[int, Operand]:
+    """An accumulator that is the result itself does not count."""
+    result, *sources = instruction.operands
+    is_matrix = Trait.MATRIX in rules_of(opcode).traits
+    return {
+        index: source
+        for index, source in enumerate(sources, 1)
+        if not set(source.registers).isdisjoint(result.registers)
+        and not (is_matrix and index == _ACCUMULATOR and source.registers == result.registers)
+    }
 
 
 def is_inline(constant: int | float | None, bits: int) -> bool:
@@ -114,8 +142,15 @@ class _Encoding:
                     yield f"needs vcc as operand {position}, not {operand.text}"
             elif file and not slot.takes(file):
                 yield f"cannot take {_FILE_NAMES[file]} ({operand.text}) as operand {position}"
-            elif slot.kind != "number" and not slot.takes("k") and self._is_literal(operand, slot):
-                yield f"cannot take a literal ({operand.text}) as operand {position}"
+            elif (
+                self.fit.form.encoding == "smem" and position == 1 and operand.text.startswith(("m0", "exec"))
+            ):
+                yield f"cannot have {operand.text} as its data"
+            elif not file and slot.kind not in ("number", "off") and not slot.takes("k"):
+                if not slot.takes("i"):
+                    yield f"cannot take a constant ({operand.text}) as operand {position}"
+                elif self._is_literal(operand, slot):
+                    yield f"cannot take a literal ({operand.text}) as operand {position}"
             wrappers = {"neg": operand.neg, "abs": operand.abs, "sext": operand.sext}
             for name, is_used in wrappers.items():
                 if is_used and file and name not in slot.extras:
@@ -157,14 +192,12 @@ class _Encoding:
                 yield f"reads {names}, but the constant bus carries one value"
 
     def _overlap(self) -> Iterator[str]:
-        operands = self.instruction.operands
-        if not operands or not is_early_clobber(self.opcode, operands[0]):
-            return
-        result, is_matrix = operands[0], Trait.MATRIX in rules_of(self.opcode).traits
-        for index, source in enumerate(operands[1:], 1):
-            is_accumulator = is_matrix and index == 3 and source.registers == result.registers
-            if not is_accumulator and not set(source.registers).isdisjoint(result.registers):
-                yield f"writes {result.text} while it still reads {source.text}"
+        is_strict = is_early_clobber(self.instruction, self.opcode)
+        is_large = _has_large_result(self.instruction, self.opcode)
+        if is_strict or is_large:
+            for index, source in _overwritten_sources(self.instruction, self.opcode).items():
+                if is_strict or index == _ACCUMULATOR:
+                    yield f"writes {self.instruction.operands[0].text} while it still reads {source.text}"
 
     def _modifiers(self) -> Iterator[str]:
         operands, modifiers = self.instruction.operands, self.instruction.modifiers
@@ -175,5 +208,10 @@ class _Encoding:
                 number = modifiers.get(name, 0)
                 if not isinstance(number, int) or _F8F6F4_WIDTHS.get(number) != len(operand.registers):
                     yield f"has {name}:{number}, which does not fit the width of {operand.text}"
+        family = "global" if self.opcode.startswith(("global", "scratch")) else self.fit.form.encoding
+        for name, allowed in _RANGES.get(family, {}).items():
+            value = modifiers.get(name)
+            if isinstance(value, int) and value not in allowed:
+                yield f"takes {name} from {allowed[0]} to {allowed[-1]}, not {value}"
         if self.opcode == "s_nop" and operands[0].constant not in range(16):
             yield f"takes 0 to 15, not {operands[0].text}"

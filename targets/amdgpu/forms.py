@@ -108,17 +108,20 @@ def fits(instruction: Instruction, isa: str) -> Iterator[Fit]:
         if len(operands) == len(slots) - 1:
             omitted = next((index for index, slot in enumerate(slots) if "optional" in slot.extras), None)
             slots = tuple(slot for index, slot in enumerate(slots) if index != omitted)
-        if len(operands) == len(slots) and all(map(_has_shape, operands, slots)):
+        if len(operands) == len(slots) and all(
+            _has_shape(operand, slot, is_valu_source=form.is_valu and index > 0)
+            for index, (operand, slot) in enumerate(zip(operands, slots, strict=True))
+        ):
             yield Fit(form, slots, omitted)
 
 
-def _has_shape(operand: Operand, slot: Slot) -> bool:
+def _has_shape(operand: Operand, slot: Slot, is_valu_source: bool) -> bool:
     if slot.kind == "off" or operand.text == "off":
         return slot.kind == operand.text
     if slot.kind == "number":
         return not operand.registers
     if is_status_bit(operand) or not operand.registers:
-        return slot.takes("i") or slot.takes("k")
+        return slot.takes("i") or slot.takes("k") or (is_valu_source and operand.constant is not None)
     return slot.width in (None, len(operand.registers))
 
 

@@ -99,3 +99,10 @@ def test_expressions_have_the_values_that_llvm_mc_gives():
 )
 def test_what_is_not_a_constant_has_no_value(text):
     assert evaluate(text, SYMBOLS) is None
+
+
+def test_a_word_that_is_a_flag_elsewhere_may_be_a_register_or_label():
+    assert parse_instruction("v_accvgpr_read_b32 v1, a16").operands[1].registers == ("a16",)
+    assert parse_instruction("s_branch high").operands[0].text == "high"
+    image = parse_instruction("image_load a16, v0, s[0:7] dmask:1 a16")
+    assert (image.operands[0].registers, image.modifiers) == (("a16",), {"dmask": 1, "a16": True})

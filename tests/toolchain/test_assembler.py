@@ -128,7 +128,7 @@ def test_a_whole_kernel_keeps_its_descriptor_through_expansion(tmp_path):
         (MACROS, None, 1, "names no chip"),
         (MACROS + "accumulate 1, 999\n", "gfx942", 14, "out of range"),
         ("s_nop 0\n.rept 2\ns_nop 0\n", "gfx942", 2, "no matching '.endr'"),
-        (".rept 1000000000\n" + "s_nop 0\n" * 50 + ".endr\n", "gfx942", 1, "past a limit"),
+        (f'.rept 400\n.ident "{"x" * 100_000}"\n.endr\n', "gfx942", 1, "past a limit"),
     ],
     ids=["no chip", "fault in a macro", "cut off", "huge"],
 )

@@ -1,0 +1,125 @@
+"""Writes new code in place of one block. Every other line of the file stays as it is, byte for byte."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from shadowfill.ir.amdgpu.reader import label_names
+from shadowfill.ir.instruction import Instruction
+from shadowfill.ir.program import Block, Line, Program
+
+_LOCATION = re.compile(r"\.loc\s")
+_NOTE = re.compile(r"\s*; (?:shadowfill: .*|slot \d+(?:, stage \d+)?)$")
+_NOTE_COLUMN = 56
+
+
+@dataclass(frozen=True)
+class Statement:
+    """An instruction, a label or a comment; `origin` lends it its `.loc` and its comments."""
+
+    text: str
+    origin: Instruction | None = None
+    note: str = ""
+
+
+def rewrite_block(
+    program: Program,
+    block: Block,
+    body: Sequence[Statement],
+    before: Sequence[Statement] = (),
+    after: Sequence[Statement] = (),
+    retargeted: Mapping[Instruction, str] | None = None,
+) -> str:
+    """`before` goes in front of the block's label. `retargeted` gives new text to lines elsewhere."""
+    lines = program.lines
+    index_of = {line.number: index for index, line in enumerate(lines)}
+    first, last = index_of[block.instructions[0].line], index_of[block.instructions[-1].line]
+    label = first
+    while block.labels and label and block.labels[0] not in label_names(lines[label]):
+        label -= 1
+        if lines[label].code and not lines[label].code.startswith(".") and not lines[label].labels:
+            break
+    start = min(label + 1, first) if before or block.labels else first
+    texts = [line.text for line in lines]
+    for instruction, text in (retargeted or {}).items():
+        index = index_of[instruction.line]
+        texts[index] = _with_code(lines[index], text, lines[index].labels)
+
+    source = _Source(lines, start, last, block)
+    entry = source.end.join([lines[start].labels, ""]) if start == label and lines[start].labels else ""
+    parts = [
+        *texts[:label],
+        *source.write(before, is_body=False),
+        *texts[label:start],
+        entry,
+        *source.write(body, is_body=True),
+        *source.write(after, is_body=False),
+        *source.restore_location(),
+        *texts[last + 1 :],
+    ]
+    return "".join(parts)
+
+
+def _with_code(line: Line, code: str, labels: str = "") -> str:
+    return labels + line.text[len(line.labels) :].replace(line.code, code, 1)
+
+
+class _Source:
+    """The lines of a block as they stood: each instruction's own, its location and its comments."""
+
+    def __init__(self, lines: Sequence[Line], start: int, last: int, block: Block):
+        ends = (line.text for line in lines[start::-1] if line.text.endswith("\n"))
+        self.end = "\r\n" if next(ends, "").endswith("\r\n") else "\n"
+        earlier = (line for line in reversed(lines[:start]) if _LOCATION.match(line.code))
+        self._current = location = next(earlier, None)
+        instructions = {instruction.line: instruction for instruction in block.instructions}
+        self._own: dict[Instruction, tuple[Line, Line | None]] = {}
+        self._comments: dict[Instruction, list[str]] = {}
+        self._fixed: list[tuple[float, str]] = []
+        comments: list[str] = []
+        for line in lines[start : last + 1]:
+            is_entry = line is lines[start] and bool(block.labels) and block.labels[0] in label_names(line)
+            if line.labels and not is_entry:  # these serve debug information, and keep their order
+                text = line.labels + self.end if line.code else line.text
+                self._fixed.append((len(self._own) / len(instructions), text))
+            if instruction := instructions.get(line.number):
+                self._own[instruction] = line, location
+                self._comments[instruction], comments = comments, []
+            elif _LOCATION.match(line.code):
+                location = line
+            elif line.code:
+                self._fixed.append((0, _with_code(line, line.code)))
+            elif not line.labels and not _NOTE.fullmatch(line.text.rstrip()):
+                comments.append(line.text)
+        self._final_location = location
+        self._fixed.sort(key=lambda entry: entry[0])
+        model = lines[last].text[len(lines[last].labels) :]
+        self._indent = model[: len(model) - len(model.lstrip(" \t"))] or "\t"
+
+    def write(self, statements: Sequence[Statement], is_body: bool) -> Iterator[str]:
+        origins = {statement.origin for statement in statements}
+        while self._fixed and self._fixed[0][1].lstrip().startswith(".file"):
+            yield self._fixed.pop(0)[1]
+        if is_body:  # the comments of padding that is gone
+            yield from (text for old, texts in self._comments.items() if old not in origins for text in texts)
+        for done, statement in enumerate(statements, 1):
+            while is_body and self._fixed and self._fixed[0][0] < done / len(statements):
+                yield self._fixed.pop(0)[1]
+            text = statement.text if statement.text.endswith(":") else self._indent + statement.text
+            if statement.origin in self._own:
+                assert statement.origin
+                line, location = self._own[statement.origin]
+                yield from self._move_to(location)
+                yield from self._comments.pop(statement.origin, ()) if is_body else ()
+                text = _NOTE.sub("", (_with_code(line, statement.text) if line.code else line.text).rstrip())
+            if statement.note:
+                text = f"{text.ljust(_NOTE_COLUMN)} ; {statement.note}"
+            yield text + self.end
+
+    def restore_location(self) -> Iterator[str]:
+        return self._move_to(self._final_location)
+
+    def _move_to(self, location: Line | None) -> Iterator[str]:
+        if location and (self._current is None or location.code != self._current.code):
+            yield _with_code(location, location.code)
+            self._current = location
