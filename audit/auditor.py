@@ -71,14 +71,14 @@ class Setup:
     def run(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
         """Runs the user's build of `llc` or `opt`, the first word of `command`, on text that it accepts."""
         try:
-            return self._run(command, text)
+            return self.attempt(command, text)
         except programs.ToolError as error:
             raise PassFailed(self.failure(command, error)) from None
 
     def read(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
         """As `run`, for a user's text: if the program refuses it, the text is to blame."""
         try:
-            return self._run(command, text)
+            return self.attempt(command, text)
         except programs.ToolError as error:
             if complaint := _COMPLAINT.search(error.stderr):
                 raise InputError(f"LLVM's verifier rejects it before the pass: {complaint[1]}") from None
@@ -88,7 +88,8 @@ class Setup:
                 raise InputError(cause, line=int(line) if line else None) from None
             raise PassFailed(self.failure(command, error)) from None
 
-    def _run(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
+    def attempt(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
+        """As `run`, but raises ToolError."""
         program = programs.find(command[0], {"llc": self.llc, "opt": self.opt}.get(command[0]))
         # Naming the functions of a stack trace takes LLVM seconds.
         arguments = [program, *command[1:], "-disable-symbolication", "-o", "-"]

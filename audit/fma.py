@@ -1,0 +1,183 @@
+"""Audits GlobalISel's multiply-add combine, before and after the legaliser.
+
+A miss is reported only if the better choice still has fewer slots once llc has legalised and combined it.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from shadowfill.auditors.auditor import OUT_OF_TIME, Auditor, Setup, Source, run_line
+from shadowfill.auditors.findings import AuditFinding, FunctionAudit
+from shadowfill.auditors.fma_inputs import generate
+from shadowfill.auditors.fma_rules import only_fma_rules
+from shadowfill.auditors.mir_subject import MirSubject, output_of, read_subject
+from shadowfill.heuristics.combine import combine
+from shadowfill.ir.errors import InputError
+from shadowfill.ir.mir.code import MirFile, MirFunction, MirInstruction
+from shadowfill.ir.mir.writer import write_mir
+from shadowfill.oracle.checker import Verdict
+from shadowfill.oracle.generic_mir import check_generic_function
+from shadowfill.solver.fusion import best_contractions
+from shadowfill.targets.amdgpu.generic_fusion import Contraction, behind_negations, fused_code
+from shadowfill.targets.amdgpu.generic_mir import ARITHMETIC, is_generic, slots
+
+_PRE, _LEGALIZER, _POST = "amdgpu-prelegalizer-combiner", "legalizer", "amdgpu-postlegalizer-combiner"
+_GO_ON = "-global-isel-abort=2"  # past a function that cannot be legalised
+_LOWERING = ("-global-isel", _GO_ON, f"-stop-before={_PRE}")
+_FUSED = ("G_FMA", "G_FMAD")
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """One run of a combiner. `passes` lead from the audit's input to its output."""
+
+    subject: MirSubject
+    setup: Setup
+    passes: tuple[str, ...]
+    before: MirFile
+
+    def command(self, passes: Sequence[str], *flags: str) -> list[str]:
+        return self.subject.command(f"-run-pass={','.join(passes)}", _GO_ON, "-verify-machineinstrs", *flags)
+
+    @cached_property
+    def after(self) -> MirFile:
+        return self._through()
+
+    @cached_property
+    def only_contracted(self) -> MirFile:
+        """Without the combiner's other rules, much of whose work is beyond the checker."""
+        return (
+            self.after if self.setup.stand_in else self._through(*only_fma_rules(self.passes[-1], self.setup))
+        )
+
+    def _through(self, *flags: str) -> MirFile:
+        return output_of(
+            self.setup.run_pass(self.command(self.passes[-1:], *flags), self.before.text), self.before
+        )
+
+
+def audit(source: Source, setup: Setup) -> Iterator[FunctionAudit]:
+    subject = read_subject(source, setup, _LOWERING)
+    if source.is_mir and subject.file.functions and not is_generic(subject.file):
+        raise InputError(
+            "this MIR has no generic instructions", hint=f"make it with llc {' '.join(_LOWERING)}"
+        )
+    stages, file = list(_stages(subject, setup)), subject.file
+    fast = setup.fp_contract == "fast"
+    best = {each: best_contractions(each, subject.cpu, setup.budget, fast=fast) for each in file.functions}
+    better = finished = _contracted(file, best)
+    if not setup.stand_in:
+        finished = output_of(setup.run(stages[-1].command(stages[-1].passes), better.text).stdout, better)
+    for function, contractions in best.items():
+        name = function.name
+        findings = [each for stage in stages for each in _faults(function, stage)]
+        theirs, ours = (_slots(each.function(name), subject.cpu) for each in (stages[-1].after, finished))
+        if ours < theirs and _verdict(function, better, stages[0]).verdict == "ok":
+            findings.append(_miss(function, contractions, stages[-1], finished.function(name)))
+        elif setup.budget.is_spent:
+            findings.append(OUT_OF_TIME)
+        agrees = all(_port_agrees(stage, name) for stage in stages)
+        figures = {"slots": theirs, "best_slots": min(ours, theirs), "port_agrees": agrees}
+        yield FunctionAudit(name, tuple(findings), figures)
+
+
+def _stages(subject: MirSubject, setup: Setup) -> Iterator[_Stage]:
+    if all(map(_is_legalized, subject.file.functions)):
+        yield _Stage(subject, setup, (_POST,), subject.file)
+        return
+    yield (first := _Stage(subject, setup, (_PRE,), subject.file))
+    if not setup.stand_in:
+        legal = output_of(setup.run(first.command([_LEGALIZER]), first.after.text).stdout, first.after)
+        yield _Stage(subject, setup, (_PRE, _LEGALIZER, _POST), legal)
+
+
+def _is_legalized(function: MirFunction) -> bool:
+    return bool(function.properties.get("legalized") == "true")
+
+
+def _contracted(file: MirFile, best: Mapping[MirFunction, Sequence[Contraction]]) -> MirFile:
+    code = {old: new for function, made in best.items() for old, new in fused_code(function, made).items()}
+    return output_of(write_mir(file, code))
+
+
+def _verdict(before: MirFunction, after: MirFile, stage: _Stage) -> Verdict:
+    setup = stage.setup
+    return check_generic_function(
+        before,
+        after.function(before.name),
+        setup.budget,
+        cpu=stage.subject.cpu,
+        fp_contract=setup.fp_contract == "fast",
+    )
+
+
+def _faults(function: MirFunction, stage: _Stage) -> Iterator[AuditFinding]:
+    before = stage.before.function(function.name)
+    verdict = _verdict(before, stage.after, stage)
+    if verdict.verdict != "ok":
+        verdict = _verdict(before, stage.only_contracted, stage)
+    for finding in verdict.findings[:1]:
+        is_wrong = verdict.verdict == "wrong"
+        yield AuditFinding(
+            kind=finding.kind if is_wrong else "uncertain",
+            cause=f"wrong-{finding.kind}" if is_wrong else "not-proved",
+            message=f"after {stage.passes[-1]}, {finding.message}",
+            line=stage.subject.line(function),
+            confirmed_by="a concrete run" if is_wrong and finding.kind == "value" else "",
+            run=run_line(stage.command(stage.passes)),
+            checks=_counts(before),
+        )
+
+
+def _slots(function: MirFunction, cpu: str) -> int:
+    return sum(slots(function, each, cpu) for each in function.instructions() if each.opcode in ARITHMETIC)
+
+
+def _counts(function: MirFunction) -> tuple[str, ...]:
+    """FileCheck lines that hold if there are just as many multiplies as here."""
+    count = sum(each.opcode == "G_FMUL" for each in function.instructions())
+    return (*[f"CHECK-COUNT-{count}: G_FMUL"] * bool(count), "CHECK-NOT: G_FMUL")
+
+
+def _miss(
+    function: MirFunction, best: Sequence[Contraction], stage: _Stage, finished: MirFunction
+) -> AuditFinding:
+    theirs = stage.after.function(function.name)
+    was, now = (_slots(each, stage.subject.cpu) for each in (theirs, finished))
+    adds = [
+        sum(each.opcode in ("G_FADD", "G_FSUB") for each in side.instructions())
+        for side in (theirs, finished)
+    ]
+    pairs = (f"{stage.subject.result(each.product)} into {stage.subject.result(each.user)}" for each in best)
+    return AuditFinding(
+        kind="missed",
+        cause="left-unfused" if adds[0] > adds[1] else "wrong-product",
+        message=f"the combiners leave {was} slots of arithmetic, where {now} will do",
+        line=stage.subject.line(function, best[0].user if best else None),
+        better=f"fuse {', '.join(pairs)}",
+        gain=was - now,
+        unit="slots",
+        confirmed_by="llc's code for both",
+        run=run_line(stage.command(stage.passes)),
+        checks=_counts(finished),
+    )
+
+
+def _port_agrees(stage: _Stage, name: str) -> bool:
+    """Both fuse the same adds with the same factors."""
+    before, fast = stage.before.function(name), stage.setup.fp_contract == "fast"
+    ported = combine(before, stage.subject.cpu, fast=fast, legalized=_is_legalized(before))
+    after = stage.after.function(name)
+
+    def factors(function: MirFunction, instruction: MirInstruction) -> set[str]:
+        return {behind_negations(function, each.text)[0] for each in instruction.operands[1:3]}
+
+    was_fused = {each.operands[0].text for each in before.instructions() if each.opcode in _FUSED}
+    fused = [each for each in after.instructions() if each.opcode in _FUSED]
+    made = {each.operands[0].text: (each.opcode, factors(after, each)) for each in fused}
+    expected = {each.user.operands[0].text: (each.opcode, factors(before, each.product)) for each in ported}
+    return {result: how for result, how in made.items() if result not in was_fused} == expected
+
+
+AUDITOR = Auditor("fma", audit, generate, ".mir", batch=100)

@@ -1,0 +1,78 @@
+"""A user's AMDGPU file as MIR in front of a pass, the way that llc prints it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from shadowfill.auditors.auditor import PassFailed, Setup, Source
+from shadowfill.auditors.findings import AuditFinding
+from shadowfill.auditors.targets import amdgpu_flags
+from shadowfill.ir.errors import InputError
+from shadowfill.ir.llvm_ir import line_in_source
+from shadowfill.ir.mir.code import MirFile, MirFunction, MirInstruction
+from shadowfill.ir.mir.reader import read_mir
+
+
+@dataclass(frozen=True)
+class MirSubject:
+    """`lines` and `written` lead from `file` back to the user's text, where registers may have other numbers."""
+
+    file: MirFile
+    cpu: str
+    llc: tuple[str, ...]
+    lines: Mapping[MirFunction, int]
+    written: Mapping[MirInstruction, MirInstruction]
+
+    def line(self, function: MirFunction, instruction: MirInstruction | None = None) -> int:
+        return self.written[instruction].line if instruction in self.written else self.lines[function]
+
+    def result(self, instruction: MirInstruction) -> str:
+        return self.written.get(instruction, instruction).operands[0].text
+
+    def command(self, *flags: str) -> list[str]:
+        return [*self.llc, *flags, "-x=mir"]
+
+
+def read_subject(source: Source, setup: Setup, lowering: Sequence[str]) -> MirSubject:
+    """`lowering` are the flags with which llc takes IR up to the pass."""
+    cpu, flags = amdgpu_flags(source, setup)
+    llc = ("llc", *flags, "-simplify-mir", *["-fp-contract=fast"] * (setup.fp_contract == "fast"))
+    if source.is_mir:
+        printed = setup.read([*llc, "-run-pass=none", "-x=mir"], source.text).stdout
+    else:
+        printed = setup.read([*llc, *lowering], source.text).stdout
+    file = output_of(_readable(printed))
+    own_functions = (
+        {each.name: each for each in read_mir(source.text, source.path).functions} if source.is_mir else {}
+    )
+    lines: dict[MirFunction, int] = {}
+    written: dict[MirInstruction, MirInstruction] = {}
+    for function in file.functions:
+        if own := own_functions.get(function.name):
+            lines[function] = own.lines.start
+            written.update(zip(function.instructions(), own.instructions(), strict=False))
+        else:
+            lines[function] = line_in_source(source.text, function.name)
+    return MirSubject(file, cpu, llc, lines, written)
+
+
+def _readable(mir: str) -> str:
+    """llc prints memory model annotations that it cannot read back."""
+    return re.sub(r",? mmra !\d+|, !mmra !\d+", "", mir)
+
+
+def output_of(text: str, before: MirFile | None = None) -> MirFile:
+    """What a pass printed. If that is not MIR with the functions of `before`, the pass is to blame."""
+    try:
+        after = read_mir(text)
+    except InputError as error:
+        raise _unreadable(f"its output is not MIR: {error.cause}") from None
+    names = {function.name for function in after.functions}
+    for function in before.functions if before else ():
+        if function.name not in names:
+            raise _unreadable(f"its output lacks {function.name}")
+    return after
+
+
+def _unreadable(message: str) -> PassFailed:
+    return PassFailed(AuditFinding(kind="crash", cause="crash-output", message=message))
