@@ -6,6 +6,7 @@ writes of physical registers, and whatever is not known to be pure. The results 
 to agree, and their operands are proved to. By induction along any path, all then agree.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -16,7 +17,7 @@ from shadowfill.oracle.checker.verdict import Answer, Verdict, combined
 from shadowfill.oracle.semantics.equality import equal
 from shadowfill.oracle.semantics.generic import generic_operation, generic_results
 from shadowfill.oracle.semantics.mode import entry_mode
-from shadowfill.oracle.semantics.terms import Term, extract, symbol
+from shadowfill.oracle.semantics.terms import Term, cone, extract, symbol
 from shadowfill.targets.amdgpu.generic_fusion import arithmetic_type, has_mad
 from shadowfill.targets.amdgpu.generic_mir import (
     PHIS,
@@ -31,6 +32,7 @@ from shadowfill.targets.amdgpu.generic_mir import (
 
 # These flags allow more than contraction, and what they allow is not modelled.
 _RELAXING = frozenset({"reassoc", "nnan", "ninf", "nsz", "arcp", "afn"})
+_WIRES = ("symbol", "extract", "concat")
 _UNTYPED = Type(1, 64)
 
 
@@ -194,20 +196,43 @@ def _compare(
     for one, other in zip(before.uses, after.uses, strict=True):
         if not one.is_virtual:
             continue
-        kind = old.type(one)
+        kind = _observed(before, one, old.type(one))
         for index in range(kind.count):
             sides = ((old, one), (new, other))
             x, y = (extract(side.term(use), index * kind.element, kind.element) for side, use in sides)
             answer = equal(x, y, budget, contract=contract)
             what = f"element {index} of {other.text}" if kind.count > 1 else other.text
-            if answer.status == "refuted" and not old.flags:
-                yield _verdict("wrong", after.line, f"{what} differs {answer.witness}")
-            elif answer.status != "proved":
-                why = answer.reason or f"it differs, which the flag `{min(old.flags)}` may allow"
-                yield _verdict("unknown", after.line, f"{what} is not proved the same: {why}")
-            else:
+            if answer.status == "proved":
                 continue
+            if doubt := answer.reason or _doubt(x, y, old.flags):
+                yield _verdict("unknown", after.line, f"{what} is not proved the same: {doubt}")
+            else:
+                yield _verdict("wrong", after.line, f"{what} differs {answer.witness}")
             break
+
+
+def _doubt(before: Term, after: Term, flags: frozenset[str]) -> str:
+    """Why a witness may be false. Combines use facts about integer ops, such as their known bits."""
+    if flags:
+        return f"it differs, which the flag `{min(flags)}` may allow"
+    old, new = set(cone([before])), set(cone([after]))
+    functions = {term.detail[0] for term in old | new if term.op == "apply"} - {"G_LOAD"}
+
+    def other_steps(terms: set[Term]) -> Counter[object]:
+        steps = (term for term in terms if not term.op.startswith("f") and term.op not in _WIRES)
+        return Counter((term.op, term.detail) for term in steps)
+
+    is_arithmetic = any(term.op.startswith("f") for term in old ^ new)
+    if functions and not (is_arithmetic and other_steps(old - new) == other_steps(new - old)):
+        return f"the meaning of {', '.join(sorted(functions)[:3])} is not modelled"
+    return ""
+
+
+def _observed(effect: MirInstruction, operand: MirOperand, kind: Type) -> Type:
+    """A store may take only the low bytes of a scalar."""
+    is_stored = effect.opcode == "G_STORE" and operand is effect.operands[0] and kind.count == 1
+    size = effect.memory[0].size if is_stored and effect.memory else None
+    return Type(1, min(kind.bits, 8 * size)) if size else kind
 
 
 def _missing_mads(before: MirFunction, after: MirFunction, cpu: str | None) -> Iterator[Verdict]:

@@ -14,13 +14,17 @@ def function(body, name="f", flush=False):
 def arithmetic(lines, results, kind="s32", **options):
     """`lines` such as `p = contract FMUL a b` compute from a to f, which are loaded; `results` are stored."""
     body = ["%at:_(p1) = COPY $vgpr0_vgpr1"]
-    body += [f"%{name}:_({kind}) = G_LOAD %at(p1) :: (volatile load ({kind}), addrspace 1)" for name in "abcdef"]
+    body += [
+        f"%{name}:_({kind}) = G_LOAD %at(p1) :: (volatile load ({kind}), addrspace 1)" for name in "abcdef"
+    ]
     for line in lines:
         result, _, *words = line.split()
         at = next(index for index, word in enumerate(words) if word.isupper())
         sources = ", ".join(f"%{name}" for name in words[at + 1 :])
         body.append(" ".join([f"%{result}:_({kind}) =", *words[:at], f"G_{words[at]}", sources]))
-    body += [f"G_STORE %{name}({kind}), %at(p1) :: (volatile store ({kind}), addrspace 1)" for name in results]
+    body += [
+        f"G_STORE %{name}({kind}), %at(p1) :: (volatile store ({kind}), addrspace 1)" for name in results
+    ]
     return function("\n".join(body), **options)
 
 

@@ -18,6 +18,7 @@ from shadowfill.oracle.semantics.witness import Witness, describe
 
 _FEWEST_TRIALS, _MOST_TRIALS = 16, 2048
 _TERMS_RUN = 150_000  # over all trials of one comparison: about half a second
+_IMPLICIT = ("exec", "mode", "lane")  # an uninterpreted op names these whether or not they matter to it
 _LEMMA_SECONDS, _PROOF_SECONDS = 1.0, 3.0
 
 
@@ -69,7 +70,7 @@ class _Question:
     def refutation(self, values: Values) -> Comparison:
         """A run treats functions with two names as different, which the hardware's need not be."""
         old, new = self.old - self.new, self.new - self.old
-        for term in old | new:
+        for term in cone(old | new, self.old & self.new):
             if term.op == "apply" and term.detail[0] == UNCERTAIN:
                 return Comparison("unknown", reason=f"it is not documented {term.detail[1]}")
         lost, gained = _functions(old), _functions(new)
@@ -85,7 +86,7 @@ def _functions(terms: set[Term]) -> set[str]:
 
 def _reads_or_skips(old: set[Term], new: set[Term]) -> bool:
     """Whether the sides have different inputs, or one only leaves out steps that the other takes."""
-    if any(term.op == "symbol" for term in old ^ new):
+    if any(term.op == "symbol" and not term.detail.startswith(_IMPLICIT) for term in old ^ new):
         return True
     steps = [
         {term.detail[0] if term.op == "apply" else term.op for term in side if term.op != "extract"}
@@ -136,7 +137,8 @@ def _merge_lookalikes(question: _Question, runs: list[Values], budget: Budget) -
         merged[term] = current = rebuild(term, [merged[arg] for arg in term.args])
         if current not in question.old and current.op != "apply":
             for twin in lookalikes[looks(term)][:2]:
-                seconds = min(_LEMMA_SECONDS, budget.seconds_left)
+                seconds = min(_IMPLICIT = ("exec", "mode", "lane")  # an uninterpreted op names these whether or not they matter to it
+_LEMMA_SECONDS, budget.seconds_left)
                 if seconds and any(smt.differ(twin, current, seconds, cut) is False for cut in (shared, ())):
                     merged[term] = twin
                     break

@@ -7,7 +7,7 @@ from shadowfill.ir.mir.code import MirInstruction
 from shadowfill.oracle.semantics.arithmetic import fabs, fadd, fconvert, fma, fmul, fneg, mad
 from shadowfill.oracle.semantics.floats import FORMATS
 from shadowfill.oracle.semantics.mode import control
-from shadowfill.oracle.semantics.terms import Term, apply, concat, constant, extract, integer
+from shadowfill.oracle.semantics.terms import Term, apply, concat, constant, extract, integer, uncertain
 from shadowfill.targets.amdgpu.generic_mir import Type
 
 _REGROUPS = re.compile(r"COPY|G_(BITCAST|(UN)?MERGE_VALUES|BUILD_VECTOR|CONCAT_VECTORS)")
@@ -72,7 +72,7 @@ def _element_meaning(
     if opcode == "G_ZEXT" and bits > source_bits:
         return lambda x: concat(x, constant(0, bits - source_bits))
     if opcode == "G_ANYEXT" and bits > source_bits:
-        return lambda x: concat(x, apply(opcode, (), bits - source_bits))
+        return lambda x: concat(x, uncertain("what G_ANYEXT leaves in the high bits", (), bits - source_bits))
     if bits not in FORMATS or source_bits not in FORMATS:
         return None
     word = control(mode, bits, source_bits)
@@ -91,6 +91,8 @@ def _element_meaning(
 
 def _constant(instruction: MirInstruction, bits: int) -> Term | None:
     text = instruction.operands[-1].text
+    if instruction.opcode == "G_IMPLICIT_DEF":
+        return uncertain("what G_IMPLICIT_DEF holds", (), bits)
     if instruction.opcode == "G_CONSTANT" and (match := _INTEGER_CONSTANT.fullmatch(text)):
         return constant(int(match[1]), bits)
     if (
