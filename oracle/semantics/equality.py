@@ -137,8 +137,7 @@ def _merge_lookalikes(question: _Question, runs: list[Values], budget: Budget) -
         merged[term] = current = rebuild(term, [merged[arg] for arg in term.args])
         if current not in question.old and current.op != "apply":
             for twin in lookalikes[looks(term)][:2]:
-                seconds = min(_IMPLICIT = ("exec", "mode", "lane")  # an uninterpreted op names these whether or not they matter to it
-_LEMMA_SECONDS, budget.seconds_left)
+                seconds = min(_LEMMA_SECONDS, budget.seconds_left)
                 if seconds and any(smt.differ(twin, current, seconds, cut) is False for cut in (shared, ())):
                     merged[term] = twin
                     break
