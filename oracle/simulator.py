@@ -54,8 +54,8 @@ class Step(NamedTuple):
 
 def straight_line(machine: Machine, code: Sequence[Effects]) -> Timeline:
     """Code that runs once on an idle chip, until the issue port and every pipe are free again."""
-    steps = [_step(machine, effects) for effects in code]
-    wave = _Wave(machine)
+    steps = [step_of(machine, effects) for effects in code]
+    wave = Wave(machine)
     trip = wave.run(steps)
     return _timeline(steps, trip, trip.cycles + max(0, wave.valu.free, wave.matrix.free))
 
@@ -67,7 +67,7 @@ def steady_state(machine: Machine, code: Sequence[Effects]) -> Timeline:
     stalls are those of the iteration nearest to it.
     """
     steps = loop_steps(machine, code)
-    wave = _Wave(machine)
+    wave = Wave(machine)
     trips: list[_Trip] = []
     seen: dict[object, int] = {}
     while (state := wave.state()) not in seen:
@@ -80,7 +80,7 @@ def steady_state(machine: Machine, code: Sequence[Effects]) -> Timeline:
 
 def loop_steps(machine: Machine, code: Sequence[Effects]) -> list[Step]:
     """An iteration pays for one branch: an `s_branch` that ends it behind a conditional one is free."""
-    steps = [_step(machine, effects) for effects in code]
+    steps = [step_of(machine, effects) for effects in code]
     issued = [index for index, step in enumerate(steps) if step.slots]
     for before, last in pairwise(issued[-2:]):
         if code[last].opcode == "s_branch" and Trait.BRANCH in code[before].traits:
@@ -88,7 +88,7 @@ def loop_steps(machine: Machine, code: Sequence[Effects]) -> list[Step]:
     return steps
 
 
-def _step(machine: Machine, effects: Effects) -> Step:
+def step_of(machine: Machine, effects: Effects) -> Step:
     waits = waits_for(effects).items() if Trait.WAITCNT in effects.traits else ()
     modelled = tuple(wait for wait in waits if wait[0] in machine.counters)
     return Step(machine.slots(effects), machine.timing(effects), modelled, Trait.NOP in effects.traits)
@@ -118,7 +118,7 @@ class _Held(NamedTuple):
 _IDLE = _Held(0, -1)
 
 
-class _Wave:
+class Wave:
     """Between runs, times count from the slot in which the next run starts."""
 
     def __init__(self, machine: Machine):
