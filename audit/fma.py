@@ -4,14 +4,14 @@ A miss is reported only if the better choice still has fewer slots once llc has 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from shadowfill.auditors.auditor import OUT_OF_TIME, Auditor, Setup, Source, run_line
+from shadowfill.auditors.auditor import OUT_OF_TIME, Auditor, PassFailed, Setup, run_line
 from shadowfill.auditors.findings import AuditFinding, FunctionAudit
 from shadowfill.auditors.fma_inputs import generate
 from shadowfill.auditors.fma_rules import only_fma_rules
-from shadowfill.auditors.mir_subject import MirSubject, output_of, read_subject
+from shadowfill.auditors.mir_subject import MirSubject, output_of, on_mir
 from shadowfill.heuristics.combine import combine
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.mir.code import MirFile, MirFunction, MirInstruction
@@ -57,13 +57,12 @@ class _Stage:
         )
 
 
-def audit(source: Source, setup: Setup) -> Iterator[FunctionAudit]:
-    subject = read_subject(source, setup, _LOWERING)
-    if source.is_mir and subject.file.functions and not is_generic(subject.file):
+def _audit(subject: MirSubject, setup: Setup) -> Iterator[FunctionAudit]:
+    if subject.written and not is_generic(subject.file):
         raise InputError(
             "this MIR has no generic instructions", hint=f"make it with llc {' '.join(_LOWERING)}"
         )
-    stages, file = list(_stages(subject, setup)), subject.file
+    file, (stages, doubts) = subject.file, _stages(subject, setup)
     fast = setup.fp_contract == "fast"
     best = {each: best_contractions(each, subject.cpu, setup.budget, fast=fast) for each in file.functions}
     better = finished = _contracted(file, best)
@@ -71,8 +70,14 @@ def audit(source: Source, setup: Setup) -> Iterator[FunctionAudit]:
         finished = output_of(setup.run(stages[-1].command(stages[-1].passes), better.text).stdout, better)
     for function, contractions in best.items():
         name = function.name
+        if _is_abandoned(function):
+            yield FunctionAudit(name, figures={"skipped": "GlobalISel has given up on this function"})
+            continue
         findings = [each for stage in stages for each in _faults(function, stage)]
+        findings += [replace(each, line=subject.line(function)) for each in doubts]
         theirs, ours = (_slots(each.function(name), subject.cpu) for each in (stages[-1].after, finished))
+        if _is_abandoned(stages[-1].after.function(name)):
+            ours = theirs
         if ours < theirs and _verdict(function, better, stages[0]).verdict == "ok":
             findings.append(_miss(function, contractions, stages[-1], finished.function(name)))
         elif setup.budget.is_spent:
@@ -82,18 +87,30 @@ def audit(source: Source, setup: Setup) -> Iterator[FunctionAudit]:
         yield FunctionAudit(name, tuple(findings), figures)
 
 
-def _stages(subject: MirSubject, setup: Setup) -> Iterator[_Stage]:
+def _stages(subject: MirSubject, setup: Setup) -> tuple[list[_Stage], list[AuditFinding]]:
+    """The legaliser is not under audit: where it fails, the second combiner is only left in doubt."""
     if all(map(_is_legalized, subject.file.functions)):
-        yield _Stage(subject, setup, (_POST,), subject.file)
-        return
-    yield (first := _Stage(subject, setup, (_PRE,), subject.file))
-    if not setup.stand_in:
-        legal = output_of(setup.run(first.command([_LEGALIZER]), first.after.text).stdout, first.after)
-        yield _Stage(subject, setup, (_PRE, _LEGALIZER, _POST), legal)
+        return [_Stage(subject, setup, (_POST,), subject.file)], []
+    first = _Stage(subject, setup, (_PRE,), subject.file)
+    combined = first.after
+    if setup.stand_in:
+        return [first], []
+    try:
+        legal = output_of(setup.run(first.command([_LEGALIZER]), combined.text).stdout, combined)
+    except PassFailed as failed:
+        doubt = AuditFinding(kind="uncertain", cause="not-legalized", message=f"{_POST} was not reached: {failed}")
+        if len(combined.functions) > 1:
+            raise PassFailed(doubt) from None
+        return [first], [doubt]
+    return [first, _Stage(subject, setup, (_PRE, _LEGALIZER, _POST), legal)], []
 
 
 def _is_legalized(function: MirFunction) -> bool:
     return bool(function.properties.get("legalized") == "true")
+
+
+def _is_abandoned(function: MirFunction) -> bool:
+    return bool(function.properties.get("failedISel") == "true")
 
 
 def _contracted(file: MirFile, best: Mapping[MirFunction, Sequence[Contraction]]) -> MirFile:
@@ -167,6 +184,8 @@ def _miss(
 def _port_agrees(stage: _Stage, name: str) -> bool:
     """Both fuse the same adds with the same factors."""
     before, fast = stage.before.function(name), stage.setup.fp_contract == "fast"
+    if _is_abandoned(before):
+        return True
     ported = combine(before, stage.subject.cpu, fast=fast, legalized=_is_legalized(before))
     after = stage.after.function(name)
 
@@ -180,4 +199,4 @@ def _port_agrees(stage: _Stage, name: str) -> bool:
     return {result: how for result, how in made.items() if result not in was_fused} == expected
 
 
-AUDITOR = Auditor("fma", audit, generate, ".mir", batch=100)
+AUDITOR = Auditor("fma", on_mir(_audit, _LOWERING), generate, ".mir", batch=100)

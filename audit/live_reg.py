@@ -112,7 +112,7 @@ def _miss(decision: _Decision, was: Cost, now: Cost, source: Source, setup: Setu
         cause=("first-filter-" if setup.first_filter else "")
         + ("left-spread" if to_pack else "packed-at-a-loss"),
         message=(
-            f"{'the first filter' if setup.first_filter else 'the pass'} leads to {was.instructions} weighted "
+            f"the {'first filter' if setup.first_filter else 'pass'} leads to {was.instructions} weighted "
             f"instructions and {was.vgprs} VGPRs, where {now.instructions} and {now.vgprs} will do"
         ),
         line=line_in_source(source.text, function.name, name),
@@ -145,7 +145,7 @@ def _figures(
         figures["port_agrees"] = packed_by_llvm(webs) == packed_by_pass(webs, after)
         figures["spreads_poison"] = prove_same(webs.function, after, setup.budget).verdict == "poison"
     if real:
-        figures |= {"llc": asdict(real[0]), "best_llc": asdict(real[1])}
+        figures |= {"llc": asdict(real[0]), "best_llc": asdict(real[1]), "llc_gain": real[0].total - real[1].total}
     return figures
 
 

@@ -89,7 +89,7 @@ def audit_source(auditor: Auditor, source: Source, setup: Setup) -> tuple[Functi
     if len(pieces) > 1 and failure is not OUT_OF_TIME:
         parts = [audit_source(auditor, alone(source, piece.name), setup) for piece in pieces]
         audits = tuple(audit for part in parts for audit in part)
-        if any(finding.kind == "crash" for audit in audits for finding in audit.findings):
+        if any(finding.cause == failure.cause for audit in audits for finding in audit.findings):
             return audits
         return (FunctionAudit("", (failure,)), *audits)
     audits = tuple(_named(FunctionAudit(each.name, (replace(failure, line=each.line),))) for each in pieces)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from shadowfill.auditors.auditor import Auditor, Setup, Source, run_line
+from shadowfill.auditors.auditor import Auditor, Setup, run_line
 from shadowfill.auditors.findings import AuditFinding, FunctionAudit
-from shadowfill.auditors.mir_subject import MirSubject, output_of, read_subject
+from shadowfill.auditors.mir_subject import MirSubject, output_of, on_mir
 from shadowfill.auditors.unpack_choice import Splits, best_splits, with_splits
 from shadowfill.auditors.unpack_inputs import generate
 from shadowfill.auditors.unpack_splits import (
@@ -31,8 +31,7 @@ _PASS = "si-pre-emit-peephole"
 _ANY_PACKED = "V_PK_{{ADD|MUL|FMA}}_F32"
 
 
-def audit(source: Source, setup: Setup) -> Iterator[FunctionAudit]:
-    subject = read_subject(source, setup, ("-O3", f"-stop-before={_PASS}"))
+def _audit(subject: MirSubject, setup: Setup) -> Iterator[FunctionAudit]:
     machine = load_machine(subject.cpu, setup.target)
     _refuse_virtual_registers(subject)
     after = output_of(setup.run_pass(subject.command(f"-run-pass={_PASS}"), subject.file.text), subject.file)
@@ -60,7 +59,7 @@ def _refuse_virtual_registers(subject: MirSubject) -> None:
     for function in subject.file.functions:
         for instruction in function.definitions.values():
             raise InputError(
-                f"{subject.result(instruction)} is a virtual register, but the pass runs after register allocation",
+                f"{subject.result(instruction)} is virtual, but the pass runs after register allocation",
                 line=subject.line(function, instruction),
                 hint=f"make the file with llc -stop-before={_PASS}",
             )
@@ -177,4 +176,4 @@ def _cause(block: _Block, index: int) -> tuple[str, str]:
     )
 
 
-AUDITOR = Auditor("unpack", audit, generate, ".mir", batch=100)
+AUDITOR = Auditor("unpack", on_mir(_audit, ("-O3", f"-stop-before={_PASS}")), generate, ".mir", batch=100)

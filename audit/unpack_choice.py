@@ -8,9 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
-from shadowfill.oracle.simulator import Step
-from shadowfill.oracle.simulator import Wave as Wave
-from shadowfill.oracle.simulator import step_of as step_of
+from shadowfill.oracle.simulator import Step, Wave, step_of
 from shadowfill.oracle.splits import legal_orders
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.machine import Machine

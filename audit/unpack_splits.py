@@ -24,7 +24,10 @@ _COMPLAINT = re.compile(
     r"\*\*\* Bad machine code: (.*) \*\*\*\n- function: +(.*)\n(?:- basic block.*\n- instruction: (.*))?"
 )
 # The pass also tidies branches and the switching of indexed mode, which this audit leaves alone.
-_OTHER_WORK = re.compile(r"S_(C?BRANCH|AND|MOV|SET_GPR_IDX)\w*|BUNDLE")
+_INVITES_OTHER_WORK = ("S_CBRANCH_VCC", "S_CBRANCH_EXECZ", "S_SET_GPR_IDX")
+_OTHER_WORK = re.compile(
+    r"S_(C?BRANCH|SET_GPR_IDX)|BUNDLE|(\w+ )*\$vcc(_lo)? = S_(AND|ANDN2|MOV)_B|.* = S_MOV_B\d+ (0|-1)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ def changes(before: MirFunction, after: MirFunction) -> Iterator[Change]:
     blocks = {block.number: block.instructions for block in after.blocks}
     for block in before.blocks:
         old, new = block.instructions, blocks.get(block.number, ())
+        if any(each.opcode.startswith(_INVITES_OTHER_WORK) for each in old):
+            old, new = _compared(old), _compared(new)
         paired = _in_place(old, new)
         if paired is None:
             matcher = SequenceMatcher(
@@ -50,9 +55,11 @@ def changes(before: MirFunction, after: MirFunction) -> Iterator[Change]:
             )
             runs = [(old[a:b], new[c:d]) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
             paired = [change for run in runs for change in _in_place(*run) or [Change(*run)]]
-        yield from (
-            each for each in paired if not all(_OTHER_WORK.fullmatch(it.opcode) for it in each.old + each.new)
-        )
+        yield from paired
+
+
+def _compared(code: Sequence[MirInstruction]) -> tuple[MirInstruction, ...]:
+    return tuple(each for each in code if not _OTHER_WORK.match(each.text))
 
 
 def _in_place(old: Sequence[MirInstruction], new: Sequence[MirInstruction]) -> list[Change] | None:
@@ -107,7 +114,7 @@ def rejected(complaint: Complaint, made: Sequence[Change]) -> tuple[AuditFinding
         confirmed_by="LLVM's machine verifier",
     )
     if "constant bus" in complaint.text:
-        message = f"the half `{_short(complaint.instruction)}` reads two SGPRs, which were one pair on the constant bus"
+        message = f"the half `{_short(complaint.instruction)}` reads two SGPRs over the constant bus"
         return replace(finding, cause="constant-bus", message=message), change
     if "undefined physical register" not in complaint.text:
         return finding, change
@@ -141,10 +148,13 @@ def value_faults(
             kind="uncertain",
             cause="constant-selector",
             message=(
-                f"`{_short(change.old[0].text)}` selects the high dword of a constant, which is not documented; "
-                "the halves both get the constant"
+                f"`{_short(change.old[0].text)}` selects the high dword of a constant, "
+                "which is not documented; the halves both get the constant"
             ),
         )
+        return
+    if any(operand.block is not None for each in change.old + change.new for operand in each.operands):
+        yield AuditFinding(kind="uncertain", cause="not-proved", message="a branch has changed")
         return
     properties = {"machineFunctionInfo": function.properties.get("machineFunctionInfo")}
     old, new = (
