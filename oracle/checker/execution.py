@@ -44,6 +44,7 @@ class Pairing:
     """Two functions, and what all runs of the two share.
 
     `writers`, if asked for, gathers the instruction of each side that first wrote a term, and where to.
+    `guessed` are the values that opaque instructions leave.
     """
 
     def __init__(self, before: Side, after: Side, rules: Rules, budget: Budget, *, logs: bool = False):
@@ -54,6 +55,7 @@ class Pairing:
         self.writers: dict[Side, dict[Term, tuple[Effects, Register]]] = (
             {before: {}, after: {}} if logs else {}
         )
+        self.guessed: set[Term] = set()
         self._runs: Counter[int] = Counter()
         code = before.code + after.code
         self._changes_lanes = any(Trait.OPAQUE in e.traits or not e.write_set.isdisjoint(EXEC) for e in code)
@@ -120,6 +122,7 @@ class Pairing:
                 event = replace(event, action=(event.action, side.distances[effects]))
             if side is self.before:
                 results = queue.known_results(event) or self._results(effects, written)
+                self.guessed.update(results if sees_all else ())
                 queue.add(replace(event, results=results))
             else:
                 results = queue.perform(event, wave.registers).results

@@ -47,6 +47,9 @@ def refute(pairing: Pairing) -> Mismatch | None:
                 ways = _ways_on(pairing, path)
             except Mismatch as mismatch:
                 mismatch.finding = _explained(pairing, mismatch, path)
+                if mismatch.value and not pairing.guessed.isdisjoint(cone([mismatch.value])):
+                    message = f"if unknown code before it may change any register, {mismatch.finding.message}"
+                    mismatch.finding, mismatch.is_certain = replace(mismatch.finding, message=message), False
                 if mismatch.is_certain:
                     return mismatch
                 doubt, ways = doubt or mismatch, []
