@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.program import Line
@@ -68,7 +69,7 @@ def _chosen_part(text: str, mcpu: str | None) -> range:
         raise InputError("the file ends inside a part of its bundle", line=text.count("\n") + 1, hint=CUT_OFF)
     parts = [
         (chip[0], range(start.start(), end.start()))
-        for start, end in zip(marks, marks[1:], strict=False)
+        for start, end in pairwise(marks)
         if start[1] == "START" and (chip := _CHIP.search(start[2]))
     ]
     chosen = [part for chip, part in parts if len(parts) == 1 or chip == mcpu]

@@ -14,8 +14,13 @@ LOOP = "top:\n\tv_add_f32 v0, v0, v1\n\ts_cbranch_scc1 top\n\ts_endpgm\n"
 
 def shape(program):
     return [
-        (function.name, function.descriptor, function.workgroup_size, block.successors)
-        + tuple((one.mnemonic, one.operands, one.modifiers) for one in block.instructions)
+        (
+            function.name,
+            function.descriptor,
+            function.workgroup_size,
+            block.successors,
+            *tuple((one.mnemonic, one.operands, one.modifiers) for one in block.instructions),
+        )
         for function in program.functions
         for block in function.blocks
     ]

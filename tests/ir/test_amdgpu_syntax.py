@@ -79,7 +79,7 @@ def test_expressions_have_the_values_that_llvm_mc_gives():
     def expression(depth):
         if depth == 0:
             return rng.choice(["", "-", "~", "!"]) + rng.choice(["0", "3", "017", "0x1f", "0b101", "70"])
-        operator = rng.choice("+ - * & | ^ == != < <= > >= && ||".split())
+        operator = rng.choice(["+", "-", "*", "&", "|", "^", "==", "!=", "<", "<=", ">", ">=", "&&", "||"])
         tail = rng.choice(["", "", " / 3", " % 5", " << 2", " >> 1"])
         return (
             rng.choice(["{}", "({})"]).format(f"{expression(depth - 1)} {operator} {expression(depth - 1)}")

@@ -217,7 +217,8 @@ def test_faults_of_other_kinds(text, is_faulty):
     [
         ("v_pk_add_f32 v[0:1], v[2:3], v[4:5]", ["v_add_f32_e64 v0, v2, v4", "v_add_f32_e64 v1, v3, v5"]),
         (
-            "v_pk_fma_f32 v[0:1], v[2:3], s[4:5], 1.0 op_sel:[1,0,0] op_sel_hi:[0,1,0] neg_lo:[1,0,0] neg_hi:[0,0,1] clamp",
+            "v_pk_fma_f32 v[0:1], v[2:3], s[4:5], 1.0 op_sel:[1,0,0] op_sel_hi:[0,1,0] "
+            "neg_lo:[1,0,0] neg_hi:[0,0,1] clamp",
             ["v_fma_f32 v0, -v3, s4, 1.0 clamp", "v_fma_f32 v1, v2, s5, neg(1.0) clamp"],
         ),
         ("v_pk_mul_f32 v[0:1], v[2:3], 2.0", None),

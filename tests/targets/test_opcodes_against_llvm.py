@@ -66,9 +66,9 @@ def test_a_result_that_llvm_ties_to_a_source_is_read(isa):
     for effects, (_, operands) in zip(decoded(isa), machine_instructions(isa), strict=True):
         named = [register_names(value) for kind, value in operands if kind == "Reg"]
         for field in effects.fields:
-            if named.count(effects.instruction.operands[field.operand].registers) > 1:
+            if field.writes and named.count(effects.instruction.operands[field.operand].registers) > 1:
                 tied += 1
-                unread += [effects.instruction.text] * (not field.reads or not field.writes)
+                unread += [effects.instruction.text] * (not field.reads)
     assert unread == []
     assert tied > 100
 
