@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from shadowfill.ir.amdgpu.reader import label_names
+from shadowfill.ir.amdgpu.lines import label_names
 from shadowfill.ir.instruction import Instruction
 from shadowfill.ir.program import Block, Line, Program
 
 _LOCATION = re.compile(r"\.loc\s")
 _NOTE = re.compile(r"\s*; (?:shadowfill: .*|slot \d+(?:, stage \d+)?)$")
 _NOTE_COLUMN = 56
+BYTE_ORDER_MARK = "\ufeff"
 
 
 @dataclass(frozen=True)
@@ -22,42 +23,43 @@ class Statement:
     note: str = ""
 
 
-def rewrite_block(
-    program: Program,
-    block: Block,
-    body: Sequence[Statement],
-    before: Sequence[Statement] = (),
-    after: Sequence[Statement] = (),
-    retargeted: Mapping[Instruction, str] | None = None,
-) -> str:
-    """`before` goes in front of the block's label. `retargeted` gives new text to lines elsewhere."""
+@dataclass(frozen=True)
+class Frame:
+    """Code in front of a loop's label and behind its body, and new text for the branches into it."""
+
+    before: Sequence[Statement] = ()
+    after: Sequence[Statement] = ()
+    retargeted: Mapping[Instruction, str] = field(default_factory=dict)
+
+
+def rewrite_block(program: Program, block: Block, body: Sequence[Statement], frame: Frame) -> str:
     lines = program.lines
     index_of = {line.number: index for index, line in enumerate(lines)}
     first, last = index_of[block.instructions[0].line], index_of[block.instructions[-1].line]
-    label = first
-    while block.labels and label and block.labels[0] not in label_names(lines[label]):
-        label -= 1
-        if lines[label].code and not lines[label].code.startswith(".") and not lines[label].labels:
-            break
-    start = min(label + 1, first) if before or block.labels else first
+    start = label = first
+    while start and not lines[start].labels and _LOCATION.match(lines[start - 1].code):
+        start = label = start - 1
+    if frame.before:
+        name = block.instructions[-1].operands[-1].text.partition(" #")[0]  # the reader counts numeric ones
+        label = next(index for index in range(start, -1, -1) if name in label_names(lines[index]))
     texts = [line.text for line in lines]
-    for instruction, text in (retargeted or {}).items():
+    for instruction, text in frame.retargeted.items():
         index = index_of[instruction.line]
         texts[index] = _with_code(lines[index], text, lines[index].labels)
 
     source = _Source(lines, start, last, block)
-    entry = source.end.join([lines[start].labels, ""]) if start == label and lines[start].labels else ""
+    mark = BYTE_ORDER_MARK if texts[label].startswith(BYTE_ORDER_MARK) else ""
+    entry = lines[start].labels + source.end if lines[start].labels else ""
     parts = [
-        *texts[:label],
-        *source.write(before, is_body=False),
+        *source.write(frame.before, is_body=False),
         *texts[label:start],
         entry,
         *source.write(body, is_body=True),
-        *source.write(after, is_body=False),
+        *source.write(frame.after, is_body=False),
         *source.restore_location(),
-        *texts[last + 1 :],
     ]
-    return "".join(parts)
+    middle = "".join(parts).replace(mark, "", 1)
+    return "".join([*texts[:label], mark, middle, *texts[last + 1 :]])
 
 
 def _with_code(line: Line, code: str, labels: str = "") -> str:
@@ -78,8 +80,7 @@ class _Source:
         self._fixed: list[tuple[float, str]] = []
         comments: list[str] = []
         for line in lines[start : last + 1]:
-            is_entry = line is lines[start] and bool(block.labels) and block.labels[0] in label_names(line)
-            if line.labels and not is_entry:  # these serve debug information, and keep their order
+            if line.labels and line is not lines[start]:  # these serve debug information, and keep their order
                 text = line.labels + self.end if line.code else line.text
                 self._fixed.append((len(self._own) / len(instructions), text))
             if instruction := instructions.get(line.number):

@@ -94,3 +94,8 @@ def relies_on_completion(site: Site, source: Effects, later: Effects) -> bool:
             if (overlap and not in_order) or (one.writes and other.writes and "global" in other.spaces):
                 return True
     return False
+
+
+def overwrites_in_order(load: Effects, later: Effects) -> bool:
+    """One vector load may overwrite another's result without a wait."""
+    return all(Trait.VMEM in one.traits and Trait.FLAT not in one.traits for one in (load, later))

@@ -9,9 +9,9 @@ from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.dependences import Dependences
 from shadowfill.targets.amdgpu.lowering.inflight import InFlight, counts_of, resume
-from shadowfill.targets.amdgpu.lowering.memory import relies_on_completion
+from shadowfill.targets.amdgpu.lowering.memory import overwrites_in_order, relies_on_completion
 from shadowfill.targets.amdgpu.lowering.nodes import Node
-from shadowfill.targets.amdgpu.lowering.site import Site, is_opaque
+from shadowfill.targets.amdgpu.lowering.site import Site
 
 # Iterations after which an op that no wait has completed is taken never to be waited for.
 _LAPS = 8
@@ -84,7 +84,7 @@ class WaitFinder:
         places = completions(site, {})
         users: dict[int, set[int]] = defaultdict(set)
         overwrites = (
-            o for o in self._dependences.overwrites if not _in_order(nodes[o.writer], nodes[o.reader])
+            o for o in self._dependences.overwrites if not overwrites_in_order(nodes[o.writer].effects, nodes[o.reader].effects)
         )
         for use in (*self._dependences.reads, *overwrites):
             if nodes[use.writer].has(Trait.LOAD):
@@ -194,11 +194,6 @@ class WaitFinder:
                 seen |= following
                 unvisited += following
         return exposed
-
-
-def _in_order(first: Node, second: Node) -> bool:
-    """One vector load may overwrite another's result without a wait."""
-    return all(node.has(Trait.VMEM) and not node.has(Trait.FLAT) for node in (first, second))
 
 
 def edges_of_kept_waits(site: Site, nodes: Sequence[Node]) -> Iterator[Edge]:
