@@ -67,6 +67,11 @@ def workgroup_waves(function: Function) -> int:
     return -(-size // WAVE_LANES) if size and size != _UNSTATED_WORKGROUP else _USUAL_WORKGROUP_WAVES
 
 
+def fewest_waves(machine: Machine, function: Function) -> int:
+    """What the largest workgroup that may be launched puts on one SIMD."""
+    return -(-(function.workgroup_size or WAVE_LANES) // (WAVE_LANES * machine.chip.occupancy.simds))
+
+
 def waves_for_registers(machine: Machine, vector: int, sgpr: int) -> int:
     """`vector` counts VGPRs and AGPRs together, as `RegisterUse.total` does."""
     files = machine.chip.registers
