@@ -29,6 +29,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "triton":
+        return import_module("shadowfill.triton")
     if name not in _HOMES:
         raise AttributeError(f"module 'shadowfill' has no attribute {name!r}")
     return getattr(import_module(f"shadowfill.{_HOMES[name]}"), name)
