@@ -22,7 +22,8 @@ _TESTS: dict[str, tuple[tuple[Register, ...], bool]] = {
     "s_cbranch_execz": (("exec_lo", "exec_hi"), False),
     "s_cbranch_execnz": (("exec_lo", "exec_hi"), True),
 }
-_PADS_WITH_NOPS = re.compile(r"\.(p2|b)?align\s+\w+")
+# With a fill value, the padding could be any code.
+_PADS_WITH_NOPS = re.compile(r"\.(p2|b)?align\s+\w+(\s*,\s*,\s*\w+)?")
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,10 @@ class Side:
         self.function, self.undefined, self.is_kernel = function, undefined or {}, is_kernel
         self.blocks = [
             [
-                decode(instruction)
+                Effects(instruction, instruction.mnemonic, frozenset({Trait.NOP}))
+                if _PADS_WITH_NOPS.fullmatch(instruction.text)
+                else decode(instruction)
                 for instruction in block.instructions
-                if not _PADS_WITH_NOPS.fullmatch(instruction.text)
             ]
             for block in function.blocks
         ]

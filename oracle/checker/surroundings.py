@@ -10,6 +10,11 @@ from shadowfill.ir.program import Function, Line, Program
 
 # Whether these cover the registers that the code names is the lint's to judge.
 _REGISTER_COUNTS = re.compile(r"\.amdhsa_(next_free_[vs]gpr|accum_offset|reserve_vcc)\b")
+# The keys of the metadata by which the runtime passes arguments and sizes a launch.
+_LAUNCH = re.compile(
+    r"(-\s+)?\.(offset|size|value_kind|symbol|max_flat_workgroup_size|wavefront_size|uses_dynamic_stack"
+    r"|kernarg_segment_\w+|\w+_segment_fixed_size):"
+)
 _DATA = re.compile(
     r"\.(byte|short|hword|word|int|long|quad|octa|[248]byte|float|double|asci[iz]|string|zero|fill|space)\b"
 )
@@ -62,5 +67,9 @@ def _settings(program: Program) -> Iterator[Line]:
         elif line.code.startswith(".amdhsa_"):
             if not _REGISTER_COUNTS.match(line.code):
                 yield line
-        elif (is_loaded and _DATA.match(line.code)) or (uses_symbols and line in assignments):
+        elif (
+            _LAUNCH.match(line.code)
+            or (is_loaded and _DATA.match(line.code))
+            or (uses_symbols and line in assignments)
+        ):
             yield line
