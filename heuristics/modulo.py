@@ -5,12 +5,11 @@ time, so ops drift across the back edge into other stages. Noise in the order of
 search walk over plateaus.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from shadowfill.heuristics.comfort import Discomfort
 from shadowfill.heuristics.serial.direction import Direction
 from shadowfill.heuristics.serial.network import Ints, Kernel, Network
 from shadowfill.heuristics.serial.settle import settle
@@ -43,19 +42,34 @@ class Walk:
         self._kind, self._kinds = np.array([distinct.index(kind) for kind in kinds]), len(distinct)
         self.moves = 0
 
-    def improve(self, schedule: Schedule, budget: Budget, bound: int, patience: int) -> Schedule | None:
+    def improve(self, schedule: Schedule, budget: Budget, bound: int, moves: int) -> Schedule | None:
+        """Pressure over the limits is worked off first, and some may be left."""
         network = self._network
         current = best = self._state(network.kernel_of(schedule))
-        idle = 0
-        while best.cost > (0, bound) and idle < patience and not budget.is_spent:
-            idle += 1
+        for _ in range(moves):
+            if best.cost <= (0, bound) or budget.is_spent:
+                break
             candidate = self._move(current)
             if candidate and candidate.cost <= current.cost:
                 current = candidate
-                if current.cost < best.cost:
-                    idle = 0
                 best = current
-        return None if best.overflow else settle(network.problem, network.schedule_of(best.kernel))
+        return settle(network.problem, network.schedule_of(best.kernel))
+
+    def ease(self, schedule: Schedule, budget: Budget, moves: int) -> Schedule:
+        """A schedule no longer than the given one, with as little `Discomfort` as was found."""
+        network, discomfort = self._network, Discomfort(self._network)
+        current = self._state(network.kernel_of(schedule))
+        least = discomfort(current.kernel)
+        for _ in range(moves):
+            if budget.is_spent:
+                break
+            candidate = self._move(current)
+            if candidate and candidate.cost <= current.cost:
+                felt = discomfort(candidate.kernel)
+                if felt <= least or candidate.cost < current.cost:
+                    current, least = candidate, felt
+        eased = settle(network.problem, network.schedule_of(current.kernel))
+        return eased if eased and eased.ii <= schedule.ii else schedule
 
     def _state(self, kernel: Kernel) -> _State:
         excess = self._network.excess(kernel)

@@ -69,7 +69,9 @@ def _repair(allocation: Allocation, places: dict[int, Place], budget: Budget) ->
             return places
         number[index] = model.new_int_var_from_domain(cp_model.Domain.from_values(choices), "")
         if index in places:
-            model.add_hint(number[index], names.index(places[index].file) * _FILE_STRIDE + places[index].first)
+            model.add_hint(
+                number[index], names.index(places[index].file) * _FILE_STRIDE + places[index].first
+            )
     for one, other in combinations(freed, 2):
         if clashes := _clashing_offsets(bundles[one].busy, bundles[other].busy):
             apart = cp_model.Domain.from_values(clashes).complement()

@@ -24,12 +24,12 @@ _HEURISTIC_SHARE = 0.1  # of the time left, for each heuristic that opens a sear
 def with_options(problem: Problem, options: Options) -> Problem:
     """The problem under `--limit` and `--max-stages`."""
     for name in options.limits:
-        _refuse_unknown_set(problem, "--limit", name)
+        refuse_unknown_set(problem, "--limit", name)
     stages = options.max_stages if options.max_stages and problem.cyclic else problem.max_stages
     return replace(problem, limits={**problem.limits, **options.limits}, max_stages=stages)
 
 
-def _refuse_unknown_set(problem: Problem, flag: str, name: str) -> None:
+def refuse_unknown_set(problem: Problem, flag: str, name: str) -> None:
     known = sorted({*problem.limits, *(each for value in problem.values for each in value.sets)})
     if name not in known:
         hint = nearest(name, known) or f"sets: {', '.join(known) or 'none'}"
@@ -66,7 +66,7 @@ def schedule_loop(
     """Only `optimal` starts from the `incumbents`. The schedule returned has passed check_schedule."""
     started, budget = time.monotonic(), budget.for_loop(label)
     if options.sweep:
-        _refuse_unknown_set(problem, "--sweep", options.sweep)
+        refuse_unknown_set(problem, "--sweep", options.sweep)
     loop, bound = _bounded(problem, function, label, instructions, baseline_cycles)
     budget.report(bound=bound.cycles)
     share = budget.part(0.4) if options.sweep else budget
@@ -77,7 +77,7 @@ def schedule_loop(
         why_none = "" if schedule else _why_none(options.scheduler, problem, share)
         loop = _with_schedule(loop, problem, schedule, why_none)
     if options.sweep:
-        loop = _with_details(loop, sweep=list(_sweep(problem, options.sweep, budget, loop.schedule)))
+        loop = _with_details(loop, sweep=list(sweep_points(problem, options.sweep, budget, loop.schedule)))
     return replace(loop, seconds=time.monotonic() - started)
 
 
@@ -187,7 +187,9 @@ def _why_none(name: str, problem: Problem, budget: Budget) -> str:
     return f"`{name}` finds no legal place for some op at any II"
 
 
-def _sweep(problem: Problem, name: str, budget: Budget, known: Schedule | None) -> Iterator[dict[str, Any]]:
+def sweep_points(
+    problem: Problem, name: str, budget: Budget, known: Schedule | None
+) -> Iterator[dict[str, Any]]:
     from shadowfill.solver.sweep import sweep
 
     for limit, outcome in sweep(problem, name, budget.for_loop(f"sweep of {name}"), [known]).items():

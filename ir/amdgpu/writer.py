@@ -80,7 +80,9 @@ class _Source:
         self._fixed: list[tuple[float, str]] = []
         comments: list[str] = []
         for line in lines[start : last + 1]:
-            if line.labels and line is not lines[start]:  # these serve debug information, and keep their order
+            if (
+                line.labels and line is not lines[start]
+            ):  # these serve debug information, and keep their order
                 text = line.labels + self.end if line.code else line.text
                 self._fixed.append((len(self._own) / len(instructions), text))
             if instruction := instructions.get(line.number):

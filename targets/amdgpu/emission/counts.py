@@ -18,7 +18,10 @@ def derive_counts(machine: Machine, in_flight: InFlight, run: Iterable[tuple[int
     """
     counters = resume(machine, in_flight)
     loading: dict[Register, tuple[Hashable, Effects]] = {
-        register: (effects, effects) for effects, _ in in_flight if Trait.LOAD in effects.traits for register in effects.writes
+        register: (effects, effects)
+        for effects, _ in in_flight
+        if Trait.LOAD in effects.traits
+        for register in effects.writes
     }
 
     def complete(step: Step, counter: str, token: Hashable) -> None:
@@ -35,7 +38,11 @@ def derive_counts(machine: Machine, in_flight: InFlight, run: Iterable[tuple[int
                 complete(step, counter, source if isinstance(source, Effects) else (source, number - stage))
             if (effects := step.effects) is None:
                 continue
-            for register in loading.keys() & {*effects.reads, *effects.writes, *effects.roles.get(Role.NAMED, ())}:
+            for register in loading.keys() & {
+                *effects.reads,
+                *effects.writes,
+                *effects.roles.get(Role.NAMED, ()),
+            }:
                 token, load = loading.pop(register)
                 if register in effects.read_set or not overwrites_in_order(load, effects):
                     for count in machine.counts(load):

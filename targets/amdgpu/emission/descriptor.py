@@ -15,13 +15,17 @@ def with_register_use(text: str, function: Function, code: Iterable[Effects]) ->
     """The counts never fall, since the code outside the loop stays as it is."""
     old = registers_used(function)
     ends = {"v": old.vgpr, "a": old.agpr, "s": old.sgpr}
-    for register in {name for effects in code for operand in effects.instruction.operands for name in operand.registers}:
+    for register in {
+        name for effects in code for operand in effects.instruction.operands for name in operand.registers
+    }:
         if (file := register_file(register)) in ends:
             ends[file] = max(ends[file], int(register[1:]) + 1)
     new = RegisterUse(*ends.values())
     if new == old or not function.descriptor:
         return text
-    new = RegisterUse(max(new.vgpr, function.descriptor["accum_offset"] if new.agpr else 0), new.agpr, new.sgpr)
+    new = RegisterUse(
+        max(new.vgpr, function.descriptor["accum_offset"] if new.agpr else 0), new.agpr, new.sgpr
+    )
     name, stated = re.escape(function.name), function.descriptor["next_free_sgpr"]
     descriptor = {"next_free_vgpr": new.total, "accum_offset": new.accum_offset, "next_free_sgpr": new.sgpr}
     symbols = {"num_vgpr": ends["v"], "num_agpr": new.agpr, "numbered_sgpr": new.sgpr}

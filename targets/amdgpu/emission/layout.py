@@ -88,7 +88,9 @@ def _framed(plan: Plan) -> Layout:
     def finish(steps: Sequence[Step]) -> list[Step]:
         return with_waits_as_steps(site, steps)
 
-    passes = [kernel.steps(number, lambda iteration: iteration >= 0) for number in range(filling + plan.unroll)]
+    passes = [
+        kernel.steps(number, lambda iteration: iteration >= 0) for number in range(filling + plan.unroll)
+    ]
     endings = [
         [kernel.steps(trips + later, range(trips).__contains__) for later in range(filling)]
         for trips in range(1, len(passes) + 1)

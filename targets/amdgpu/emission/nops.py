@@ -26,7 +26,9 @@ def with_waits_as_steps(site: Site, steps: Sequence[Step]) -> list[Step]:
     for step in steps:
         idle += step.idle
         if step.counts:
-            counts = " ".join(f"{name}({step.counts[name]})" for name in site.machine.counters if name in step.counts)
+            counts = " ".join(
+                f"{name}({step.counts[name]})" for name in site.machine.counters if name in step.counts
+            )
             result.append(Step(site.machine.decode(parse_instruction(f"s_waitcnt {counts}")), idle=idle))
             idle = 0
         elif step.effects is None:
@@ -86,7 +88,9 @@ class Padder:
         producer, consumer = path[first].step.effects, path[second].step.effects
         assert producer and consumer
         between = [entry.step.effects for entry in path[first + 1 : second] if entry.step.effects]
-        passed = sum(map(machine.slots, between)) + sum(entry.step.nops for entry in path[first + 1 : second + 1])
+        passed = sum(map(machine.slots, between)) + sum(
+            entry.step.nops for entry in path[first + 1 : second + 1]
+        )
         reach = machine.max_wait_states if is_opaque(producer) else machine.reach(producer)
         if passed >= reach:
             return False

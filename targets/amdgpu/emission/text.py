@@ -25,9 +25,13 @@ _LONGEST_NOP = 16
 
 def write(program: Program, site: Site, layout: Layout) -> str:
     block = site.function.blocks[site.index]
-    body, frame = _framed(program, site, layout) if layout.epilogues else (list(_statements(layout.copies[0])), Frame())
+    body, frame = (
+        _framed(program, site, layout) if layout.epilogues else (list(_statements(layout.copies[0])), Frame())
+    )
     text = rewrite_block(program, block, body, frame)
-    return with_register_use(text, site.function, (s.effects for steps in layout.copies for s in steps if s.effects))
+    return with_register_use(
+        text, site.function, (s.effects for steps in layout.copies for s in steps if s.effects)
+    )
 
 
 def code_of(machine: Machine, steps: Iterable[Step]) -> list[Effects]:
@@ -41,10 +45,14 @@ def code_of(machine: Machine, steps: Iterable[Step]) -> list[Effects]:
 
 @cache
 def _nops(slots: int) -> list[Instruction]:
-    return [parse_instruction(f"s_nop {min(left, _LONGEST_NOP) - 1}") for left in range(slots, 0, -_LONGEST_NOP)]
+    return [
+        parse_instruction(f"s_nop {min(left, _LONGEST_NOP) - 1}") for left in range(slots, 0, -_LONGEST_NOP)
+    ]
 
 
-def _statements(steps: Sequence[Step], leave_to: str | None = None, stages: int | None = 1) -> Iterator[Statement]:
+def _statements(
+    steps: Sequence[Step], leave_to: str | None = None, stages: int | None = 1
+) -> Iterator[Statement]:
     """With `leave_to`, the loop's branch becomes an exit. Slots are noted unless `stages` is None."""
     for step in steps:
         yield from (Statement(nop.text) for nop in _nops(step.nops))

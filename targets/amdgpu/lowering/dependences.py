@@ -80,7 +80,14 @@ class Dependences:
         related: dict[int, tuple[EdgeKind, bool]] = {}
 
         def relate(source: int | None, kind: EdgeKind, cautious: bool) -> None:
-            if source is not None and source != target and related.get(source, (kind, True))[1]:
+            """A hazard alone orders nothing, so any other relation replaces it."""
+            if source is None or source == target:
+                return
+            old_kind, was_cautious = related.get(source, ("hazard", True))
+            if (kind != "hazard", not cautious) > (
+                old_kind != "hazard",
+                not was_cautious,
+            ) or source not in related:
                 related[source] = kind, cautious
 
         for cell in self._written.intersection(node.reads):

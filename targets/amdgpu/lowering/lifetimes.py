@@ -83,7 +83,9 @@ def _spans(lowered: Lowered, schedule: Schedule) -> dict[Cell, list[Span]]:
         for cell in node.writes:
             born[cell] = time
             loading = max((count.latency for count in machine.counts(form)), default=1)
-            spans[cell].append((time, time + max(loading, _slots_until_free(machine, form, cell.register, True))))
+            spans[cell].append(
+                (time, time + max(loading, _slots_until_free(machine, form, cell.register, True)))
+            )
         for cell in _unread_halves(lowered, node.position) if form is not node.effects else ():
             spans[cell].append((time - 1, time))
     for cell, time in born.items():

@@ -15,10 +15,10 @@ from shadowfill.targets.amdgpu.lowering.freedom import Freedom
 from shadowfill.targets.amdgpu.lowering.inflight import InFlight, in_flight_at_entry
 from shadowfill.targets.amdgpu.lowering.liveness import live_after
 from shadowfill.targets.amdgpu.lowering.nodes import Node, SplitProver, build_nodes
+from shadowfill.targets.amdgpu.lowering.pressure import SETS
 from shadowfill.targets.amdgpu.lowering.site import Site, is_opaque
 from shadowfill.targets.amdgpu.lowering.waits import WaitFinder, Waits, edges_of_kept_waits, waits_to_keep
-
-_SETS = {"v": ("vgpr", "vector"), "a": ("agpr", "vector"), "s": ("sgpr",)}
+from shadowfill.targets.amdgpu.occupancy import registers_named
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +125,7 @@ def _op(site: Site, node: Node, minds_neighbours: bool) -> Op:
                 tail = max(tail, machine.wait_states(effects, later) - between)
                 between += machine.slots(later)
     half = "" if node.merge is None else f" ({effects.writes[0]})"
-    name = f"{node.whole.instruction.mnemonic}{half} on line {node.whole.instruction.line}"
+    name = f"{node.whole.instruction.mnemonic}{half} on line {site.line_of(node.whole)}"
     return Op(name, machine.uses(effects), machine.counts(effects), head, tail)
 
 
@@ -156,29 +156,23 @@ def _values(
     }
     files = site.machine.chip.registers
     sizes = {"v": files.vgpr, "a": files.agpr, "s": files.sgpr}
-    named = _named_registers(site)
+    named = registers_named(site.function)
     constant = [Cell(name) for name in untouched & named if register_file(name) in sizes]
     values, edges, carrying = [Value("values live throughout", None, weights(constant))], [], set()
     for (writer, uses), members in alike.items():
         for reader, distance in sorted(uses):
             edges.append(replace(data[writer, reader, distance], value=len(values)))
             carrying.add(data[writer, reader, distance])
-        name = f"{members[0].register} from line {nodes[writer].whole.instruction.line}"
+        name = f"{members[0].register} from line {site.line_of(nodes[writer].whole)}"
         values.append(Value(name, writer, weights(members)))
     return values, edges + [edge for edge in dependences.edges() if edge not in carrying]
-
-
-def _named_registers(site: Site) -> set[Register]:
-    return {
-        register for code in site.blocks for effects in code for register in effects.reads + effects.writes
-    }
 
 
 def _sets_of(cells: Cells, cell: Cell) -> tuple[str, ...]:
     """A value that may live in either vector file counts only in their sum."""
     if cell.group is not None and len(cells.groups[cell.group].files) > 1:
         return ("vector",)
-    return _SETS[register_file(cell.register)]
+    return SETS[register_file(cell.register)]
 
 
 def _clauses(site: Site, nodes: Sequence[Node]) -> Iterator[Clause]:

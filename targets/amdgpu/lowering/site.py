@@ -27,12 +27,19 @@ def leaves_function(effects: Effects) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """`trip` is one block, or the blocks of one way round a loop, to be treated as one body."""
+    """`trip` is one block, or the blocks of one way round a loop, to be treated as one body.
+
+    `lines_added` by earlier rewrites stand before it, which the user's file does not have.
+    """
 
     machine: Machine
     function: Function
     trip: tuple[int, ...]
     xnack: bool = True
+    lines_added: int = 0
+
+    def line_of(self, effects: Effects) -> int:
+        return effects.instruction.line - self.lines_added
 
     @property
     def index(self) -> int:

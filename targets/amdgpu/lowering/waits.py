@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from shadowfill.ir.problem import Edge, Need, Wait
 from shadowfill.targets.amdgpu.decode import waits_for
@@ -84,7 +85,9 @@ class WaitFinder:
         places = completions(site, {})
         users: dict[int, set[int]] = defaultdict(set)
         overwrites = (
-            o for o in self._dependences.overwrites if not overwrites_in_order(nodes[o.writer].effects, nodes[o.reader].effects)
+            o
+            for o in self._dependences.overwrites
+            if not overwrites_in_order(nodes[o.writer].effects, nodes[o.reader].effects)
         )
         for use in (*self._dependences.reads, *overwrites):
             if nodes[use.writer].has(Trait.LOAD):
@@ -200,7 +203,7 @@ def edges_of_kept_waits(site: Site, nodes: Sequence[Node]) -> Iterator[Edge]:
     """Kept waits stall as they did, and count as they did as long as the counted ops keep their order."""
     index_at = {node.position: index for index, node in enumerate(nodes)}
     counted = [index for index, node in enumerate(nodes) if site.machine.counts(node.effects)]
-    for earlier, later in zip(counted, counted[1:], strict=False):
+    for earlier, later in pairwise(counted):
         yield Edge(earlier, later, 1, kind="order", cautious=True)
     places = completions(site, {})
     for source in counted:

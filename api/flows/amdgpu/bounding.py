@@ -1,0 +1,35 @@
+"""The problem for which a block's lower bounds are proved."""
+
+from dataclasses import dataclass, replace
+
+from shadowfill.flows.amdgpu.room import Room
+from shadowfill.flows.amdgpu.scope import MOST_COPIES, allowed
+from shadowfill.ir.problem import Bound, Problem
+from shadowfill.options import Options
+from shadowfill.oracle.simulator import loop_steps
+from shadowfill.oracle.splits import legal_orders
+from shadowfill.solver.bounds import lower_bounds
+from shadowfill.targets.amdgpu.lowering.problem import lower, reuse_edges
+from shadowfill.targets.amdgpu.lowering.site import Site
+
+
+@dataclass(frozen=True)
+class Relaxed:
+    """The `problem` of all that the options allow. It counts `surplus` cycles that the code does not take."""
+
+    problem: Problem
+    bound: Bound
+    surplus: int
+
+
+def relax(site: Site, room: Room, options: Options) -> Relaxed:
+    lowered = lower(site, allowed(site, room, options), legal_orders)
+    reuse = reuse_edges(lowered, min(lowered.freedom.max_stages, MOST_COPIES)) if site.is_loop else ()
+    problem = replace(lowered.problem, edges=(*lowered.problem.edges, *reuse))
+    surplus = lowered.extra_cycles
+    if site.is_loop:  # an iteration pays for one branch
+        machine = site.machine
+        surplus += sum(map(machine.slots, site.code)) - sum(
+            one.slots for one in loop_steps(machine, site.code)
+        )
+    return Relaxed(problem, lower_bounds(problem)[0], surplus)

@@ -1,0 +1,155 @@
+"""The search for one block: from a plain reordering up to overlapped, unrolled iterations.
+
+The walk's effort is counted in moves, not seconds, so a search that ends in a proof ends alike each time.
+"""
+
+import time
+from dataclasses import replace
+from typing import Protocol
+
+from shadowfill.flows.amdgpu.room import Room
+from shadowfill.flows.amdgpu.rung import Rung
+from shadowfill.flows.amdgpu.scope import as_allocated, shapes
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.problem import Bound, Problem
+from shadowfill.oracle.splits import legal_orders
+from shadowfill.solver.search import Outcome, search
+from shadowfill.targets.amdgpu.emission.steps import Plan
+from shadowfill.targets.amdgpu.lowering.freedom import Freedom
+from shadowfill.targets.amdgpu.lowering.problem import lower
+from shadowfill.targets.amdgpu.lowering.site import Site
+
+_MOVES_PER_OP, _MOST_MOVES = 6, 2000  # in a round of the walk
+_WORTH_MORE_CODE = 0.01
+_TIGHTENINGS, _EASINGS = 8, 3
+_NONE = 1 << 30  # the cycles of no schedule
+_SMALL = 160  # ops up to which CP-SAT decides a whole loop as a rule
+
+
+class Judge(Protocol):
+    """Keeps the plans that are better than what it has, which takes `cycles`."""
+
+    @property
+    def cycles(self) -> int | None: ...
+
+    @property
+    def missing(self) -> int: ...
+
+    @property
+    def seconds_needed(self) -> float: ...
+
+    def offer(self, plan: Plan) -> bool: ...
+
+
+class Ladder:
+    """`relaxed` is the problem for which `bound` holds. `obstacle` is a proof that it has no schedule."""
+
+    def __init__(self, relaxed: Problem, bound: Bound, judge: Judge, budget: Budget):
+        self.bound = bound
+        self.obstacle: Outcome | None = None
+        self._relaxed, self._judge, self._budget = relaxed, judge, budget
+        self._moves = min(_MOVES_PER_OP * len(relaxed.ops), _MOST_MOVES)
+        self._seconds_to_finish = 0.0
+
+    def climb(self, site: Site, freedom: Freedom, room: Room) -> None:
+        seed = self._budget.seed
+        if self._is_over:
+            return
+        rungs = [Rung(lower(site, as_allocated(freedom, room), legal_orders), 1, 1, room.sizes, seed)]
+        if freedom.rename or freedom.is_framed:
+            self._round(rungs[0], self._moves // 4)
+        if (freedom.rename or freedom.is_framed) and not self._is_over:
+            lowered = lower(site, freedom, legal_orders)
+            rungs = [Rung(lowered, *shape, room.sizes, seed) for shape in shapes(site, freedom)]
+        rung = self._ascend(rungs, rungs[0])
+        is_settled = not self._is_over and self._decide(rungs, rung)
+        while not is_settled and not self._is_over:
+            rung = self._ascend(rungs, rung)
+        best = min(rungs, key=lambda each: each.schedule.ii if each.schedule else _NONE)
+        for _ in range(_EASINGS * self._judge.missing):
+            if self._judge.missing:
+                self._propose(best)
+
+    @property
+    def _best(self) -> int:
+        return self._judge.cycles or _NONE
+
+    @property
+    def _is_over(self) -> bool:
+        is_proved = self._best <= self.bound.cycles
+        return is_proved or self.obstacle is not None or self._searching().is_spent
+
+    def _left(self, keep: float = 0.0) -> Budget:
+        return replace(self._budget, listener=None).part(keep=self._judge.seconds_needed + keep)
+
+    def _searching(self) -> Budget:
+        return self._left(self._seconds_to_finish * (1 + self._judge.missing))
+
+    def _ascend(self, rungs: list[Rung], rung: Rung) -> Rung:
+        """Stays on a rung while it gains, and takes a higher one only for a gain that is worth its code."""
+        while self._round(rung, self._moves):
+            pass
+        for higher in rungs[rungs.index(rung) + 1 :]:
+            if self._is_over:
+                break
+            higher.adopt(rung.schedule)
+            reached = min(self._best, rung.schedule.ii if rung.schedule else _NONE)
+            goal = max(self.bound.cycles, int(reached * (1 - _WORTH_MORE_CODE)))
+            if self._round(higher, self._moves, goal):
+                return self._ascend(rungs, higher)
+        return rung
+
+    def _round(self, rung: Rung, moves: int, goal: int | None = None) -> bool:
+        """Whether the rung gained, and came down to the `goal`."""
+        before = rung.schedule
+        if not self._is_over:
+            rung.walk(self._searching(), self.bound.cycles, moves)
+        if rung.schedule is None or (goal and rung.schedule.ii > goal):
+            return False
+        if rung.schedule.ii < self._best:
+            self._propose(rung)
+        after = rung.schedule
+        return after is not None and (bool(goal) or before is None or after.ii < before.ii)
+
+    def _propose(self, rung: Rung) -> bool:
+        """Eases the rung's schedule and gives it registers. If that fails, it walks again with fewer."""
+        refusals = 0
+        for _ in range(_TIGHTENINGS):
+            started = time.monotonic()
+            rung.ease(self._left(self._seconds_to_finish / 2), self._moves // 4)
+            if rung.schedule is None or self._left().is_spent:
+                return False
+            plan = rung.plan(self._left())
+            is_taken = plan is not None and self._judge.offer(plan)
+            self._seconds_to_finish = time.monotonic() - started
+            refusals += plan is not None
+            if is_taken or refusals == _EASINGS:
+                return is_taken
+            if plan is None:
+                rung.tighten()
+                rung.walk(self._searching(), self.bound.cycles, self._moves // 2)
+        return False
+
+    def _decide(self, rungs: list[Rung], rung: Rung) -> bool:
+        """Runs CP-SAT on the whole problem. Whether that left nothing to search for."""
+        top, relaxed = rungs[-1], self._relaxed
+        share = 0.6 if len(relaxed.ops) <= _SMALL or self._judge.cycles is None else 0.1
+        budget = self._searching().part(share)
+        is_alike = (top.problem.ops, top.problem.waits) == (relaxed.ops, relaxed.waits)
+        outcome = search(relaxed, budget, [rung.schedule] if is_alike else [], self.bound, polish=False)
+        if outcome.status == "infeasible":
+            self.obstacle = outcome
+            return True
+        self.bound = outcome.bound
+        self._budget.report(bound=self.bound.cycles)
+        is_complete = not budget.is_spent
+        found = outcome.schedule if is_alike else None
+        if not self._is_over and not top.admits(found):
+            budget = self._searching().part(share)
+            found = search(top.problem, budget, [rung.schedule], self.bound, polish=False).schedule
+            is_complete = not budget.is_spent
+        if found and found.ii < self._best:
+            lowest = next(each for each in rungs if each.admits(found))
+            lowest.adopt(found)
+            self._propose(lowest)
+        return is_complete and found is not None and found.ii >= self._best

@@ -1,0 +1,132 @@
+"""The parts of a file that are scheduled: its innermost loops, or its blocks if it has no loop."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from shadowfill.ir.documents import nearest
+from shadowfill.ir.errors import InputError
+from shadowfill.ir.loops import Loop, heaviest_trip, innermost_loops
+from shadowfill.ir.program import Function, Program
+from shadowfill.options import Options
+from shadowfill.oracle.simulator import Timeline, steady_state, straight_line
+from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.lowering.site import Site
+from shadowfill.targets.amdgpu.machine import Machine, load_machine
+from shadowfill.toolchain.assembler import read_assembly
+
+_TRIPS_TIMED = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """`place` is the function's number and its own in that function. Rewriting changes neither."""
+
+    machine: Machine
+    program: Program
+    place: tuple[int, int]
+    blocks: tuple[int, ...]
+    loop: Loop | None = None
+    lines_added: int = 0
+
+    @property
+    def function(self) -> Function:
+        return self.program.functions[self.place[0]]
+
+    @property
+    def label(self) -> str:
+        if self.loop:
+            return self.loop.label
+        return next(iter(self.function.blocks[self.blocks[0]].labels), f"line {self.first_line}")
+
+    @property
+    def first_line(self) -> int:
+        return next(effects.instruction.line for index in self.blocks for effects in self.code_of(index))
+
+    @cached_property
+    def instructions(self) -> int:
+        code = (effects for index in self.blocks for effects in self.code_of(index))
+        return sum(Trait.MARK not in effects.traits for effects in code)
+
+    @cached_property
+    def site(self) -> Site:
+        """For a loop of several blocks, the slowest way round it."""
+        if self.loop is None or len(self.blocks) == 1:
+            return self.site_of(self.blocks)
+        weights = {index: sum(map(_work, self.code_of(index))) for index in self.blocks}
+        heaviest = sorted(self.blocks, key=lambda index: -weights[index])[:_TRIPS_TIMED]
+        trips = {(*heaviest_trip(self.function, self.loop, weights.__getitem__, at),) for at in heaviest}
+        return max(map(self.site_of, sorted(trips)), key=lambda site: self.timed(site.code).cycles)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return self.timed(self.site.code)
+
+    def site_of(self, trip: Sequence[int]) -> Site:
+        return Site(self.machine, self.function, tuple(trip), self.program.xnack, self.lines_added)
+
+    def timed(self, code: Sequence[Effects], machine: Machine | None = None) -> Timeline:
+        return (steady_state if self.loop else straight_line)(machine or self.machine, code)
+
+    def in_program(self, program: Program) -> "Region":
+        loop = self.loop and innermost_loops(program.functions[self.place[0]])[self.place[1]]
+        moved = Region(self.machine, program, self.place, loop.blocks if loop else self.blocks, loop)
+        return replace(moved, lines_added=self.lines_added + moved.first_line - self.first_line)
+
+    def in_text(self, text: str) -> "Region":
+        return self.in_program(read_assembly(text, self.program.path, self.machine.isa))
+
+    def code_of(self, block: int) -> Iterator[Effects]:
+        return map(self.machine.decode, self.function.blocks[block].instructions)
+
+
+def _work(effects: Effects) -> int:
+    """Neither padding nor splitting changes it, so the same ways round are timed before and after."""
+    return 0 if effects.is_padding else 1 + (Trait.PACKED_F32 in effects.traits)
+
+
+def read_source(path: str, text: str, options: Options) -> tuple[Program, Machine]:
+    program = read_assembly(text, path, options.mcpu)
+    try:
+        return program, load_machine(options.mcpu or program.cpu, options.target)
+    except InputError as error:
+        line = error.line or (None if options.mcpu else program.cpu_line or 1)
+        raise (
+            error if error.path else InputError(error.cause, path=path, line=line, hint=error.hint)
+        ) from None
+
+
+def regions_of(machine: Machine, program: Program, label: str | None) -> list[Region]:
+    functions = list(enumerate(program.functions))
+    regions = [
+        Region(machine, program, (number, index), loop.blocks, loop)
+        for number, function in functions
+        for index, loop in enumerate(innermost_loops(function))
+    ]
+    if not regions:
+        blocks = (
+            Region(machine, program, (number, index), (index,))
+            for number, function in functions
+            for index in range(len(function.blocks))
+        )
+        regions = [region for region in blocks if _has_work(region)]
+    if label is None:
+        return regions
+    chosen = [region for region in regions if label in _labels(region)]
+    if not chosen:
+        labels = [region.label for region in regions]
+        hint = nearest(label, labels) or f"loops: {', '.join(labels[:20])}"
+        raise InputError(f"no innermost loop has the label `{label}`", path=program.path, hint=hint)
+    return chosen
+
+
+def _has_work(region: Region) -> bool:
+    code = region.code_of(region.blocks[0])
+    return any(not one.is_padding and Trait.MARK not in one.traits for one in code)
+
+
+def _labels(region: Region) -> set[str]:
+    return {
+        region.label,
+        *(label for index in region.blocks for label in region.function.blocks[index].labels),
+    }

@@ -1,0 +1,147 @@
+"""Runs the chosen scheduler on the blocks of one region, and offers what it finds to the shortlist."""
+
+from dataclasses import dataclass, field, replace
+
+from shadowfill.flows.amdgpu.bounding import Relaxed, relax
+from shadowfill.flows.amdgpu.figures import Figures
+from shadowfill.flows.amdgpu.ladder import Ladder
+from shadowfill.flows.amdgpu.regions import Region
+from shadowfill.flows.amdgpu.room import Room
+from shadowfill.flows.amdgpu.rung import Rung
+from shadowfill.flows.amdgpu.scope import shapes, writable
+from shadowfill.flows.amdgpu.shortlist import Rewrite, Shortlist
+from shadowfill.flows.scheduling import run_heuristic
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.problem import Bound
+from shadowfill.options import Options
+from shadowfill.oracle.simulator import straight_line
+from shadowfill.oracle.splits import legal_orders
+from shadowfill.solver.search import Outcome
+from shadowfill.targets.amdgpu.effects import Trait
+from shadowfill.targets.amdgpu.emission.layout import lay_out
+from shadowfill.targets.amdgpu.emission.steps import Plan
+from shadowfill.targets.amdgpu.emission.text import write
+from shadowfill.targets.amdgpu.lowering.problem import lower
+from shadowfill.targets.amdgpu.lowering.site import Site
+
+_TIGHTENINGS = 4
+
+
+@dataclass
+class Report:
+    """What the search learnt beside its rewrites. `heuristic` has a heuristic's own cycles."""
+
+    bound: Bound
+    obstacle: Outcome | None = None
+    heuristic: int | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+class _WholeJudge:
+    """For a region of one block."""
+
+    def __init__(self, region: Region, surplus: int, shortlist: Shortlist, options: Options):
+        self._region, self._surplus, self._shortlist, self._options = region, surplus, shortlist, options
+        self.last_cycles: int | None = None
+
+    @property
+    def cycles(self) -> int | None:
+        return self._shortlist.cycles and self._shortlist.cycles + self._surplus
+
+    @property
+    def missing(self) -> int:
+        return self._shortlist.missing
+
+    @property
+    def seconds_needed(self) -> float:
+        return self._shortlist.seconds_needed
+
+    def offer(self, plan: Plan) -> bool:
+        return self._shortlist.offer(self._written(plan))
+
+    def _written(self, plan: Plan) -> Rewrite:
+        layout = lay_out(plan)
+        region = self._region.in_text(write(self._region.program, plan.lowered.site, layout))
+        figures = Figures(region, self._options.lds_bytes, plan.unroll)
+        self.last_cycles = figures.cycles
+        return Rewrite(figures, plan, layout)
+
+
+class _BlockJudge(_WholeJudge):
+    """For one block of a longer loop. The search shortens the block; the shortlist judges the loop."""
+
+    def __init__(self, region: Region, site: Site, surplus: int, shortlist: Shortlist, options: Options):
+        super().__init__(region, surplus, shortlist, options)
+        self._block_cycles = straight_line(site.machine, site.code).cycles + surplus
+
+    @property
+    def cycles(self) -> int:
+        return self._block_cycles
+
+    @property
+    def missing(self) -> int:
+        return 0
+
+    def offer(self, plan: Plan) -> bool:
+        rewrite = Rewrite(self._written(plan).figures)
+        is_taken = self._shortlist.offer(rewrite)
+        if is_taken or rewrite.figures.cycles >= (self._shortlist.cycles or 0):
+            self._block_cycles = min(self._block_cycles, plan.schedule.ii)
+        return is_taken
+
+
+def rewrite(
+    region: Region, relaxed: Relaxed, room: Room, shortlist: Shortlist, options: Options, budget: Budget
+) -> Report:
+    if len(region.blocks) == 1:
+        judge = _WholeJudge(region, relaxed.surplus, shortlist, options)
+        return _schedule(region.site, relaxed, room, judge, options, budget)
+    report = Report(relaxed.bound, notes=["it has several blocks, which are scheduled one by one"])
+    sizes = {index: _movable(region.site_of([index])) for index in region.blocks}
+    pending = sorted((index for index in sizes if sizes[index] > 1), key=sizes.__getitem__)
+    for done, index in enumerate(pending):
+        left = budget.part(keep=shortlist.seconds_needed)
+        if left.is_spent:
+            break
+        share = left.part(sizes[index] / sum(map(sizes.__getitem__, pending[done:])))
+        share = replace(share, deadline=share.deadline + shortlist.seconds_needed, listener=None)
+        current = shortlist.best.figures.region if shortlist.best else region
+        site = current.site_of([index])
+        block = relax(site, room, options)
+        judge = _BlockJudge(current, site, block.surplus, shortlist, options)
+        _schedule(site, block, room, judge, options, share)
+        report.heuristic = None if options.scheduler == "optimal" else shortlist.cycles
+    return report
+
+
+def _movable(site: Site) -> int:
+    return sum(
+        effects.traits.isdisjoint((Trait.BRANCH, Trait.MARK)) and not effects.is_padding
+        for effects in site.code
+    )
+
+
+def _schedule(
+    site: Site, relaxed: Relaxed, room: Room, judge: _WholeJudge, options: Options, budget: Budget
+) -> Report:
+    freedom, restriction = writable(site, room, options)
+    notes = [restriction] if restriction else []
+    if options.scheduler == "optimal":
+        ladder = Ladder(relaxed.problem, relaxed.bound, judge, budget)
+        ladder.climb(site, freedom, room)
+        return Report(ladder.bound, ladder.obstacle, notes=notes)
+    if options.scheduler == "list":
+        freedom = replace(freedom, max_stages=1)
+    rung = Rung(lower(site, freedom, legal_orders), *shapes(site, freedom)[-1], room.sizes, budget.seed)
+    for _ in range(_TIGHTENINGS):
+        rung.schedule = run_heuristic(
+            options.scheduler, rung.problem, budget.part(0.8, keep=judge.seconds_needed)
+        )
+        if plan := rung.plan(budget.part(keep=judge.seconds_needed)):
+            judge.offer(plan)
+        if plan or rung.schedule is None:
+            break
+        rung.tighten()
+    if judge.last_cycles is None:
+        notes.append(f"`{options.scheduler}` found no schedule that fits the registers and the time")
+    return Report(relaxed.bound, heuristic=judge.last_cycles, notes=notes)

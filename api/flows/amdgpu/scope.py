@@ -1,0 +1,96 @@
+"""What the options allow for a block, and how much of that can be written out safely."""
+
+from dataclasses import replace
+
+from shadowfill.flows.amdgpu.regions import Region
+from shadowfill.flows.amdgpu.room import Room
+from shadowfill.options import Options
+from shadowfill.targets.amdgpu.effects import Trait
+from shadowfill.targets.amdgpu.emission.text import INVERSE
+from shadowfill.targets.amdgpu.lowering.freedom import Freedom
+from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_opaque
+
+DEFAULT_STAGES = 3
+MOST_COPIES = 4
+# In instructions of 8 bytes: the reach of a branch, and half the instruction cache.
+_BRANCH_REACH, _CACHED = 15_000, 4_000
+
+
+def why_skipped(region: Region) -> str | None:
+    for instruction in region.function.instructions():
+        if Trait.INDEXING in region.machine.decode(instruction).traits:
+            return (
+                f"`{instruction.mnemonic}` on line {instruction.line} makes instructions reach other "
+                "registers than they name"
+            )
+    return None
+
+
+def allowed(site: Site, room: Room, options: Options) -> Freedom:
+    """Lower bounds are proved under this. Either vector file may hold a value, so only their sum counts."""
+    rename = not options.keep_registers
+    shared = {name: room.limits[name] for name in ("vector", "sgpr")} if rename else {}
+    return Freedom(
+        max_stages=(options.max_stages or DEFAULT_STAGES) if site.is_loop else 1,
+        rename=rename,
+        use_agprs=True,
+        limits={**shared, **room.asked},
+        assume_no_alias=options.assume_no_alias,
+        cross_hints=options.cross_hints,
+    )
+
+
+def writable(site: Site, room: Room, options: Options) -> tuple[Freedom, str | None]:
+    """Also why it is less than what is allowed, if it is."""
+    freedom = allowed(site, room, options)
+    if freedom.rename:
+        is_either = room.sizes["a"] > 0 and options.limits.keys().isdisjoint(("vgpr", "agpr"))
+        freedom = replace(freedom, use_agprs=is_either, limits=room.assignable)
+    if (freedom.rename or freedom.is_framed) and (cause := _why_in_place(site)):
+        return as_allocated(freedom, room), f"registers and stages stay as they are, since {cause}"
+    if freedom.is_framed and (cause := _why_one_stage(site)):
+        return replace(freedom, max_stages=1), f"iterations are not overlapped, since {cause}"
+    return freedom, None
+
+
+def as_allocated(freedom: Freedom, room: Room) -> Freedom:
+    return replace(freedom, max_stages=1, rename=False, limits=room.asked)
+
+
+def shapes(site: Site, freedom: Freedom) -> list[tuple[int, int]]:
+    """The stages and copies of the kernel to try, the least code first."""
+    most = freedom.max_stages
+    size, whole = len(site.code), sum(map(len, site.blocks))
+    wanted = [(stages, 1) for stages in sorted({min(2, most), most})]
+    wanted += [(most, copies) for copies in range(2, min(most, MOST_COPIES) + 1) if freedom.rename]
+
+    def fits(stages: int, copies: int) -> bool:
+        passes = (stages - 1 + copies) * (1 + stages / 2)  # each has an epilogue
+        return whole + size * passes <= _BRANCH_REACH and (copies == 1 or size * copies <= _CACHED)
+
+    return [shape for shape in wanted if fits(*shape)] or [(1, 1)]
+
+
+def _why_in_place(site: Site) -> str | None:
+    for effects in site.code:
+        where = f"`{effects.instruction.mnemonic}` on line {site.line_of(effects)}"
+        if is_opaque(effects):
+            return f"the effects of {where} are not known"
+        if not EXEC.isdisjoint(effects.writes):
+            return f"{where} changes the active lanes"
+    return None
+
+
+def _why_one_stage(site: Site) -> str | None:
+    for effects in site.code:
+        if Trait.FENCE in effects.traits:
+            return f"`{effects.instruction.mnemonic}` on line {site.line_of(effects)} is a fence"
+    if site.code[-1].opcode not in INVERSE:
+        return "the loop does not end in a test of SCC, VCC or EXEC"
+    if site.function.name in site.function.blocks[site.index].labels:
+        return "the function starts at the loop, which leaves no place for a prologue"
+    if any(
+        site.blocks[index][-1].opcode.startswith("s_setpc") for index in site.entries if site.blocks[index]
+    ):
+        return "a long branch leads into the loop"
+    return None

@@ -1,0 +1,126 @@
+"""The rewrites of one region that are worth having. None leaves here before the checker has passed it."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from shadowfill.flows.amdgpu.figures import CONDITIONS, Figures
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.program import Program
+from shadowfill.oracle.checker import Rules, check
+from shadowfill.targets.amdgpu.emission.layout import Layout
+from shadowfill.targets.amdgpu.emission.steps import Plan
+
+_SECONDS_PER_INSTRUCTION = 0.0005  # what a check is taken to cost until one has been timed
+_SECONDS_AFTER_STOP = 20.0
+_SAFETY = 2.0
+_CLOSE = 1.02
+
+
+@dataclass(frozen=True, eq=False)
+class Rewrite:
+    """The whole file, in `figures.region`. A loop rewritten block by block has no one `plan`."""
+
+    figures: Figures
+    plan: Plan | None = None
+    layout: Layout | None = None
+
+    @property
+    def text(self) -> str:
+        return self.figures.region.program.text
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        """Of equal cycles, the smaller code, and then the more slack behind loads."""
+        frame = len(self.layout.epilogues) if self.layout else 0
+        return self.figures.cycles, frame, self.figures.double_latency
+
+
+class Shortlist:
+    """If the input breaks the `limits`, it is no `baseline`, and any rewrite within them is better."""
+
+    def __init__(
+        self,
+        original: Program,
+        given: Figures,
+        limits: Mapping[str, int],
+        rules: Rules,
+        budget: Budget,
+        wanted: int,
+    ):
+        self.baseline = None if given.sets_over(limits) else given
+        self.wanted, self._limits = wanted, limits
+        self.assumed: dict[Rewrite, Sequence[tuple[int, int]]] = {}
+        self._original, self._rules, self._budget = original, rules, budget
+        self._rewrites: list[Rewrite] = []
+        self._set_aside: list[tuple[int, str]] = []
+        size = sum(len(block.instructions) for function in original.functions for block in function.blocks)
+        self._check_seconds = size * _SECONDS_PER_INSTRUCTION
+
+    @property
+    def cycles(self) -> int | None:
+        best = self._rewrites[0].figures if self._rewrites else self.baseline
+        return best.cycles if best else None
+
+    @property
+    def missing(self) -> int:
+        """How many more of about the best cycles are wanted."""
+        close = [one for one in self._rewrites if one.figures.cycles <= _CLOSE * (self.cycles or 0)]
+        return max(0, self.wanted - max(1, len(close)))
+
+    @property
+    def best(self) -> Rewrite | None:
+        return self._rewrites[0] if self._rewrites else None
+
+    @property
+    def seconds_needed(self) -> float:
+        """For the checks that are still to come."""
+        return self._check_seconds * (self.wanted - 1 + _SAFETY)
+
+    @property
+    def why_not_better(self) -> str | None:
+        best = self.cycles
+        lost = [entry for entry in self._set_aside if best is None or entry[0] < best]
+        return "a schedule of {} cycles was set aside: {}".format(*min(lost)) if lost else None
+
+    def offer(self, rewrite: Rewrite) -> bool:
+        figures, baseline = rewrite.figures, self.baseline
+        if any(rewrite.text == other.text for other in self._rewrites):
+            return False
+        if figures.sets_over(self._limits) or (baseline and figures.cycles >= baseline.cycles):
+            return False
+        if baseline and (loss := next(figures.losses(baseline), None)):
+            self._set_aside.append((figures.cycles, f"it is slower than the input {CONDITIONS[loss]}"))
+            return False
+        self._rewrites = sorted([*self._rewrites, rewrite], key=lambda one: one.rank)
+        self._budget.report(cycles=self.cycles)
+        return True
+
+    def checked(self, count: int) -> list[Rewrite]:
+        """The best that pass, up to `count`."""
+        passed: list[Rewrite] = []
+        for rewrite in list(self._rewrites):
+            if len(passed) < count and (rewrite in self.assumed or self._passes(rewrite)):
+                passed.append(rewrite)
+        return passed
+
+    def _passes(self, rewrite: Rewrite) -> bool:
+        """The check outlasts Ctrl-C, which is to end only the search."""
+        region, started = rewrite.figures.region, time.monotonic()
+        left = self._budget.deadline - started
+        budget = Budget.of(min(left, _SECONDS_AFTER_STOP) if self._budget.stop.is_set() else left)
+        cause = "there was no time to check it"
+        if not budget.is_spent:
+            verdict = check(self._original, region.program, region.machine, self._rules, budget)
+            if verdict.verdict == "ok":
+                self._check_seconds = max(self._check_seconds, time.monotonic() - started)
+                self.assumed[rewrite] = verdict.assumed
+                return True
+            if not budget.is_spent:
+                cause = (
+                    f"the checker did not pass it ({'; '.join(one.message for one in verdict.findings[:1])})"
+                )
+        self._rewrites.remove(rewrite)
+        self._set_aside.append((rewrite.figures.cycles, cause))
+        self._budget.report(cycles=self.cycles)
+        return False

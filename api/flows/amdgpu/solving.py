@@ -1,0 +1,161 @@
+"""`solve`: rewrites the regions one after another, each checked against the file as it came."""
+
+import time
+from dataclasses import replace
+
+from shadowfill.flows.amdgpu import facts
+from shadowfill.flows.amdgpu.bounding import Relaxed, relax
+from shadowfill.flows.amdgpu.figures import Figures
+from shadowfill.flows.amdgpu.frame_cost import frame_cost, with_frame_cost
+from shadowfill.flows.amdgpu.regions import Region, read_source, regions_of
+from shadowfill.flows.amdgpu.room import Room, room_for
+from shadowfill.flows.amdgpu.scope import why_skipped
+from shadowfill.flows.amdgpu.shortlist import Rewrite, Shortlist
+from shadowfill.flows.scheduling import refuse_unknown_set, sweep_points
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.errors import Finding, InputError
+from shadowfill.ir.program import Program
+from shadowfill.options import Options
+from shadowfill.oracle.checker import Rules
+from shadowfill.oracle.checker.comparison import new_faults
+from shadowfill.oracle.lint import lint
+from shadowfill.results import LoopResult, Result
+from shadowfill.targets.amdgpu.machine import Machine
+
+_SEARCH_SHARE_WITH_SWEEP = 0.4
+_PAIRS_NAMED = 8
+
+
+def solve(path: str, text: str, options: Options, budget: Budget, suffix: str) -> Result:
+    """The longest region comes last: it gets the time that the others leave, and the candidates."""
+    original, machine = read_source(path, text, options)
+    if original.is_listing:
+        raise InputError(
+            "a disassembler's listing cannot be written back", path=path, hint="`analyze` reads it"
+        )
+    regions = regions_of(machine, original, options.loop)
+    faults = [lint(machine, original, function) for function in original.functions]
+    pending = sorted(regions, key=lambda region: region.instructions)
+    left = sum(region.instructions for region in regions)
+    loops: dict[Region, LoopResult] = {}
+    program, others = original, []
+    for region in pending:
+        share = budget.part(region.instructions / left).for_loop(region.label)
+        left -= region.instructions
+        wanted = replace(options, candidates=1 if left else options.candidates)
+        loops[region], rewrites = _solved(original, region.in_program(program), wanted, share)
+        loops[region] = replace(loops[region], label=region.label)
+        if rewrites:
+            program, others = rewrites[0].figures.region.program, [one.text for one in rewrites[1:]]
+
+    findings, mended = _faults_left(machine, original, faults, program)
+    notes = [
+        f"the input was wrong on line {one.line}, and the output is not: {one.message}" for one in mended
+    ]
+    if original.is_expanded and program is not original:
+        notes.append("the output has the file's macros expanded")
+    if options.candidates > 1 + len(others):
+        notes.append(f"only {1 + len(others)} of the {options.candidates} candidates asked for were found")
+    for region in pending[-1:]:
+        loops[region] = replace(loops[region], notes=(*loops[region].notes, *notes))
+    results = tuple(loops[region] for region in regions)
+    meets_limits = all(loop.status not in ("infeasible", "unknown") for loop in results)
+    return Result(
+        path=path,
+        target=machine.name,
+        loops=results,
+        findings=tuple(findings),
+        text=(text if program is original else program.text) if meets_limits else None,
+        candidates=tuple(others),
+    )
+
+
+def _faults_left(
+    machine: Machine, original: Program, faults: list[list[Finding]], program: Program
+) -> tuple[list[Finding], list[Finding]]:
+    """The input's findings that the output still has, and those that deriving the padding anew has mended."""
+    mended = [
+        finding
+        for old, found, new in zip(original.functions, faults, program.functions, strict=True)
+        if found and program is not original
+        for finding in new_faults(lint(machine, program, new), new, found, old)
+    ]
+    return [finding for found in faults for finding in found if finding not in mended], mended
+
+
+def _solved(
+    original: Program, region: Region, options: Options, budget: Budget
+) -> tuple[LoopResult, list[Rewrite]]:
+    from shadowfill.flows.amdgpu.rewriting import rewrite  # `analyze` is spared the solver's import
+
+    started, loop = time.monotonic(), facts.heading(region)
+    if reason := why_skipped(region):
+        return replace(loop, reason=reason), []
+    room, before = room_for(region, options), Figures(region, options.lds_bytes)
+    if budget.is_spent and not before.sets_over(room.asked):
+        cycles = before.cycles
+        return replace(loop, reason="time ran out before its turn", baseline_cycles=cycles, cycles=cycles), []
+    relaxed = relax(region.site, room, options)
+    if options.sweep:
+        refuse_unknown_set(relaxed.problem, "--sweep", options.sweep)
+    share = budget.part(_SEARCH_SHARE_WITH_SWEEP) if options.sweep else budget
+    share.report(cycles=before.cycles, bound=relaxed.bound.cycles - relaxed.surplus)
+    rules = Rules(options.assume_no_alias, options.fp_contract)
+    shortlist = Shortlist(original, before, room.asked, rules, share, options.candidates)
+    report = rewrite(region, relaxed, room, shortlist, options, share)
+    rewrites = shortlist.checked(options.candidates)
+
+    loop = replace(
+        facts.with_bound(loop, relaxed, report.bound), problem=relaxed.problem, notes=(*report.notes,)
+    )
+    if options.scheduler != "optimal":
+        loop = replace(loop, details={"heuristics": {options.scheduler: report.heuristic}})
+    if rewrites:
+        loop = _with_rewrite(loop, before, rewrites, room, shortlist)
+    elif shortlist.baseline:
+        loop = replace(facts.with_figures(loop, before, before, room), reason=shortlist.why_not_better)
+    else:
+        over = ", ".join(before.sets_over(room.asked))
+        reason = (
+            shortlist.why_not_better
+            or f"the input is over the limit of {over}, and no schedule was found within it"
+        )
+        loop = replace(
+            loop, status="unknown", reason=reason, baseline_cycles=before.cycles, limits=room.limits
+        )
+        if obstacle := report.obstacle:
+            loop = replace(
+                loop, status="infeasible", reason=obstacle.bound.reason, lower_bound=None, limited_by=None
+            )
+            loop = replace(loop, details={"too_small": list(obstacle.too_small)})
+    if options.sweep:
+        loop = _with_sweep(loop, relaxed, options.sweep, budget)
+    return replace(loop, seconds=time.monotonic() - started), rewrites
+
+
+def _with_rewrite(
+    loop: LoopResult, before: Figures, rewrites: list[Rewrite], room: Room, shortlist: Shortlist
+) -> LoopResult:
+    best, notes = rewrites[0], []
+    details: dict[str, object] = {}
+    loop = replace(facts.with_figures(loop, before, best.figures, room), reason=shortlist.why_not_better)
+    if best.plan:
+        plan = best.plan
+        problem = plan.lowered.problem
+        loop = replace(loop, stages=plan.schedule.stages, problem=problem, schedule=plan.schedule)
+    if best.layout and best.layout.epilogues:
+        loop = with_frame_cost(loop, frame_cost(before, best.figures, best.layout))
+    if pairs := shortlist.assumed[best]:
+        named = ", ".join(f"{first} and {second}" for first, second in pairs[:_PAIRS_NAMED])
+        more = f", and {len(pairs) - _PAIRS_NAMED} more pairs" * (len(pairs) > _PAIRS_NAMED)
+        notes.append(f"assumed not to overlap: the accesses on lines {named}{more}")
+        details["assumed"] = [list(pair) for pair in pairs]
+    if rewrites[1:]:
+        details["candidates"] = [one.figures.cycles for one in rewrites]
+    return replace(loop, notes=(*loop.notes, *notes), details={**loop.details, **details})
+
+
+def _with_sweep(loop: LoopResult, relaxed: Relaxed, name: str, budget: Budget) -> LoopResult:
+    is_alike = loop.problem is not None and loop.problem.waits == relaxed.problem.waits
+    points = sweep_points(relaxed.problem, name, budget, loop.schedule if is_alike else None)
+    return replace(loop, details={**loop.details, "sweep": list(points)})
