@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -85,6 +86,13 @@ class Row:
 
 
 _ROW = TypeAdapter(Row)
+
+
+def failure(error: Exception) -> Row:
+    if isinstance(error, InputError):
+        return Row(status="error", reason=str(error))
+    trace = "".join(traceback.format_exception(error))
+    return Row(status="crash", reason=f"{type(error).__name__}: {error}", details={"traceback": trace})
 
 
 def best_bounds(rows: Iterable[Row]) -> dict[tuple[str, ...], int]:

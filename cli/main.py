@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from shadowfill.cli import audit, scheduling, targets, verify
+from shadowfill.cli import audit, bench, scheduling, targets, verify
 from shadowfill.cli.children import end_children
 from shadowfill.cli.terminal import say, warn
 from shadowfill.ir.errors import InputError, diagnostic
@@ -27,6 +27,7 @@ app.command()(scheduling.solve)
 app.command()(scheduling.analyze)
 app.command()(verify.verify)
 app.command()(audit.audit)
+app.command()(bench.bench)
 app.command()(targets.targets)
 
 
