@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from shadowfill.ir.errors import Finding
 from shadowfill.ir.problem import Problem, Schedule, Status
 
+if TYPE_CHECKING:
+    from shadowfill.oracle.timed import Timed
+
 JSON_VERSION = 1
+_NOT_IN_JSON = ("details", "problem", "schedule", "before", "after")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +19,8 @@ class LoopResult:
     """One loop or straight-line block.
 
     `limited_by` says in words why there is no schedule below `lower_bound`. `notes` are further
-    sentences for the summary, and `details` further keys for the JSON.
+    sentences for the summary, and `details` further keys for the JSON. The report draws `before` and
+    `after`, or `schedule` where no code was written from it.
     """
 
     function: str
@@ -36,11 +41,11 @@ class LoopResult:
     details: Mapping[str, Any] = field(default_factory=dict)
     problem: Problem | None = field(default=None, repr=False)
     schedule: Schedule | None = field(default=None, repr=False)
+    before: "Timed | None" = field(default=None, repr=False, compare=False)
+    after: "Timed | None" = field(default=None, repr=False, compare=False)
 
     def to_json(self) -> dict[str, Any]:
-        own = {
-            key: value for key, value in vars(self).items() if key not in ("details", "problem", "schedule")
-        }
+        own = {key: value for key, value in vars(self).items() if key not in _NOT_IN_JSON}
         if self.reason is None:
             del own["reason"]
         return {**own, "seconds": round(self.seconds, 2), "notes": list(self.notes), **self.details}

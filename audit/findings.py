@@ -1,10 +1,13 @@
 """What an audit finds, and its JSON form."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 from shadowfill.ir.errors import FindingKind, InputError
+
+if TYPE_CHECKING:
+    from shadowfill.oracle.timed import Timed
 
 Kind = FindingKind | Literal["schedule", "crash", "uncertain"]
 Verdict = Literal["ok", "wrong", "unknown"]
@@ -16,7 +19,8 @@ class AuditFinding:
 
     `run` is the command of a lit test, with `%s` for the file, and `checks` its FileCheck lines: the
     test fails for as long as the finding stands. `gain` is what the `better` answer saves, in `unit`s.
-    `confirmed_by` says what, other than shadowfill's own reasoning, shows a fault.
+    `confirmed_by` says what, other than shadowfill's own reasoning, shows a fault. The report draws the
+    pass's answer, `before`, beside the better one, `after`.
     """
 
     kind: Kind
@@ -30,6 +34,8 @@ class AuditFinding:
     confirmed_by: str = ""
     run: str = ""
     checks: tuple[str, ...] = ()
+    before: "Timed | None" = field(default=None, repr=False, compare=False)
+    after: "Timed | None" = field(default=None, repr=False, compare=False)
 
     @property
     def verdict(self) -> Verdict:
@@ -38,7 +44,8 @@ class AuditFinding:
         return "ok" if self.kind == "missed" else "wrong"
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value and key != "checks"}
+        hidden = ("checks", "before", "after")
+        return {key: value for key, value in vars(self).items() if value and key not in hidden}
 
 
 @dataclass(frozen=True)

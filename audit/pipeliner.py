@@ -17,6 +17,7 @@ from shadowfill.heuristics.sms_pressure import DEFAULT_MARGIN, refused_sets
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.oracle.schedule import check_schedule, peak_pressure
+from shadowfill.oracle.timed import TimedOps
 from shadowfill.solver.bounds import lower_bounds
 from shadowfill.solver.search import Outcome, search
 from shadowfill.targets.cpu.in_order import in_order
@@ -59,6 +60,7 @@ class _LoopAudit:
         self.source, self.loop, self.setup, self.budget = source, loop, setup, budget
         self.pipeliner = Pipeliner(source, loop)
         self.figures: dict[str, Any] = {"label": loop.block.label}
+        self.theirs: dict[str, Schedule] = {}
 
     def findings(self) -> Iterator[AuditFinding]:
         """A failure of llc ends the audit of this loop only."""
@@ -69,7 +71,7 @@ class _LoopAudit:
 
     def _findings(self) -> Iterator[AuditFinding]:
         decisions = {name: self.pipeliner.decide(flags) for name, flags in _FLAGS.items()}
-        theirs = {name: each.schedule for name, each in decisions.items() if each.schedule}
+        theirs = self.theirs = {name: each.schedule for name, each in decisions.items() if each.schedule}
         mii = self.pipeliner.mii()
         self.figures |= {"llvm_mii": mii}
         self.figures |= {f"{name}_ii": each.schedule and each.schedule.ii for name, each in decisions.items()}
@@ -112,6 +114,8 @@ class _LoopAudit:
             gain=instead_of - better.ii,
             unit="cycles",
             checks=(f"CHECK: Initiation Interval: {better.ii},",),
+            before=TimedOps(problem, self.theirs.get(flags) or in_order(problem)),
+            after=TimedOps(problem, better),
         )
 
     def _misses(

@@ -23,6 +23,7 @@ from shadowfill.heuristics.unpack import clobbers, unpacked
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.mir.code import MirBlock, MirFunction, MirInstruction
 from shadowfill.oracle.simulator import straight_line
+from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.machine import Machine, load_machine
 from shadowfill.targets.amdgpu.mir_code import IMPLICIT_DEF, mir_effects
@@ -121,6 +122,15 @@ class _Block:
     def cycles(self, splits: Splits) -> int:
         return straight_line(self.machine, with_splits(self.code, splits)).cycles
 
+    def drawings(self, old: Splits, new: Splits) -> tuple[TimedCode, TimedCode]:
+        before, after = with_splits(self.code, old), with_splits(self.code, new)
+        places = {effects: place for place, effects in enumerate(before)}
+        for index in old.keys() | new.keys():
+            first = places[old.get(index, [self.code[index]])[0]]
+            places |= {half: places.get(half, first) for half in new.get(index, [self.code[index]])}
+        origins = {place: places[effects] for place, effects in enumerate(after)}
+        return TimedCode(self.machine, before), TimedCode(self.machine, after, origins=origins)
+
     def mfma_before(self, index: int) -> int:
         return next((at for at in range(index, -1, -1) if Trait.MATRIX in self.code[at].traits), -1)
 
@@ -133,13 +143,14 @@ def _misses(
         return
     current = dict(block.theirs)
     for _, members in groupby(sorted(block.best.keys() ^ block.theirs.keys()), block.mfma_before):
-        indices, was = list(members), block.cycles(current)
+        indices, earlier, was = list(members), current, block.cycles(current)
         current = {index: parts for index, parts in current.items() if index not in indices}
         current |= {index: block.best[index] for index in indices if index in block.best}
         if (gain := was - block.cycles(current)) > 0:
             cause, what = _cause(block, indices[0])
             stay = sum(each.opcode in PACKED for each in function.instructions()) - splits_made
             stay += sum(-1 if index in block.best else 1 for index in indices)
+            before, after = block.drawings(earlier, current)
             yield AuditFinding(
                 kind="missed",
                 cause=cause,
@@ -152,6 +163,8 @@ def _misses(
                 ),
                 gain=gain,
                 unit="cycles",
+                before=before,
+                after=after,
                 checks=(*[f"CHECK-COUNT-{stay}: {_ANY_PACKED}"] * bool(stay), f"CHECK-NOT: {_ANY_PACKED}"),
             )
 
@@ -165,8 +178,7 @@ def _cause(block: _Block, index: int) -> tuple[str, str]:
     if any(
         Trait.TRANS in each.traits
         or Trait.DOT in each.traits
-        or ("_pk_" in each.opcode
-        and each.opcode.upper() not in PACKED)
+        or ("_pk_" in each.opcode and each.opcode.upper() not in PACKED)
         for each in between
     ):
         return "scan-stops-early", "stays packed in a shadow, behind an op at which the pass stops looking"

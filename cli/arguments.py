@@ -65,6 +65,9 @@ Seed = Annotated[int, _option("--seed", "N", "Seed of the search.")]
 EmitGraph = Annotated[
     Path | None, _option("--emit-graph", "FILE", "Save each loop as a loop graph, or for Graphviz (.dot).")
 ]
+Report = Annotated[
+    Path | None, _option("--report", "FILE.html", "Draw the result as one self-contained page.")
+]
 Json = Annotated[bool, _option("--json", None, "Print the result as JSON.")]
 
 

@@ -12,6 +12,8 @@ from shadowfill.cli import arguments as shared
 from shadowfill.cli.arguments import DEFAULTS, api_options
 from shadowfill.cli.terminal import say, say_json, warn
 from shadowfill.ir.errors import diagnostic
+from shadowfill.ir.files import write_text
+from shadowfill.outputs import refuse_unusable
 
 if TYPE_CHECKING:
     from shadowfill.auditors.findings import AuditFinding, AuditResult, Group
@@ -51,6 +53,7 @@ def audit(
     time_limit: shared.TimeLimit = 600,
     workers: shared.Workers = None,
     seed: Seed = DEFAULTS.seed,
+    report: shared.Report = None,
     json: shared.Json = False,
 ) -> None:
     """Run a real LLVM pass, verify what it did, and compare it with the optimum.
@@ -64,6 +67,8 @@ def audit(
       shadowfill audit live-reg kernel.ll --mcpu gfx942
       shadowfill audit pipeliner k.ll --mcpu neoverse-n1
     """
+    for given in files or [None]:
+        refuse_unusable(given, [report])
     stop = threading.Event()
     result = shadowfill.audit(
         subject,
@@ -78,10 +83,18 @@ def audit(
         warn("Interrupted: this is what was found so far.")
     for error in dict.fromkeys(str(file.error) for file in result.files if file.error):
         warn(error)
+    if report:
+        from shadowfill.cli.report.pages import audit_page
+
+        for file in result.files:
+            refuse_unusable(Path(file.path), [report])
+        write_text(report, audit_page(result))
     if json:
         say_json(result.to_json())
     else:
         say([*(line for group in result.groups for line in _group(group, out)), _totals(result)])
+        if report:
+            say([f"Wrote {report}."])
     raise typer.Exit(result.exit_status)
 
 

@@ -13,7 +13,8 @@ from shadowfill.cli.children import end_hanging_children_after
 from shadowfill.cli.progress import progress_display
 from shadowfill.cli.summary import summary
 from shadowfill.cli.terminal import say, say_json, warn
-from shadowfill.outputs import output_paths
+from shadowfill.ir.files import write_text
+from shadowfill.outputs import output_paths, refuse_unusable
 from shadowfill.results import Result
 
 File = Annotated[
@@ -53,6 +54,7 @@ def solve(
     workers: shared.Workers = None,
     seed: shared.Seed = DEFAULTS.seed,
     emit_graph: shared.EmitGraph = None,
+    report: shared.Report = None,
     json: shared.Json = False,
 ) -> None:
     """Schedule the innermost loops of FILE, with a proved lower bound.
@@ -67,6 +69,7 @@ def solve(
       shadowfill solve loop.json --limit fpr=6 --sweep fpr --json
     """
     options, stop = api_options(context.params), threading.Event()
+    refuse_unusable(file, [output, emit_graph, report])
     end_hanging_children_after(stop)
     with progress_display(time_limit, stop) as listener:
         result = shadowfill.solve(
@@ -76,9 +79,9 @@ def solve(
         warn("Interrupted: this is the best checked result so far.")
     if result.text is None and output:
         warn(f"{output} was not written: there is no result to put in it.")
-    elif not output and not json and not result.exit_status:
+    elif not (output or json or report) and not result.exit_status:
         warn("Nothing is written without -o OUT.")
-    _finish(result, output_paths(result, output, emit_graph), is_solved=True, as_json=json)
+    _finish(result, output_paths(result, output, emit_graph), report, is_solved=True, as_json=json)
 
 
 def analyze(
@@ -103,6 +106,7 @@ def analyze(
     workers: shared.Workers = None,
     seed: shared.Seed = DEFAULTS.seed,
     emit_graph: shared.EmitGraph = None,
+    report: shared.Report = None,
     json: shared.Json = False,
 ) -> None:
     """Report cycles, lower bound, stalls and missing waits.
@@ -111,14 +115,23 @@ def analyze(
 
     \b
     Examples:
-      shadowfill analyze attn.s
+      shadowfill analyze attn.s --report attn.html
       shadowfill analyze k.ll --mcpu a64fx --emit-graph k.dot
     """
+    refuse_unusable(file, [emit_graph, report])
     result = shadowfill.analyze(file, emit_graph=emit_graph, **api_options(context.params))
-    _finish(result, output_paths(result, None, emit_graph), is_solved=False, as_json=json)
+    _finish(result, output_paths(result, None, emit_graph), report, is_solved=False, as_json=json)
 
 
-def _finish(result: Result, written: list[Path], *, is_solved: bool, as_json: bool) -> None:
+def _finish(
+    result: Result, written: list[Path], report: Path | None, *, is_solved: bool, as_json: bool
+) -> None:
+    if report:
+        from shadowfill.cli.report.pages import result_page
+
+        written = [*written, report]
+        refuse_unusable(Path(result.path), written)
+        write_text(report, result_page(result, is_solved=is_solved))
     if as_json:
         say_json(result.to_json())
     else:

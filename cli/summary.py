@@ -13,7 +13,7 @@ def summary(result: Result, *, is_solved: bool) -> Iterator[str]:
     for loop in result.loops:
         names = ": ".join(dict.fromkeys(filter(None, (loop.function, loop.label))))
         yield f"{names} ({_count(loop.instructions, 'instruction')})"
-        for topic, text in _facts(loop, is_solved):
+        for topic, text in facts(loop, is_solved):
             yield f"  {topic:<11}{text}"
         yield ""
     if not result.loops:
@@ -28,7 +28,7 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
-def _facts(loop: LoopResult, is_solved: bool) -> Iterator[tuple[str, str]]:
+def facts(loop: LoopResult, is_solved: bool) -> Iterator[tuple[str, str]]:
     if loop.cycles is not None:
         yield "cycles", _gain(loop, loop.cycles, is_solved)
     if loop.reason:

@@ -33,9 +33,13 @@ def check_schedule(problem: Problem, schedule: Schedule) -> list[str]:
 
 def peak_pressure(problem: Problem, schedule: Schedule) -> dict[str, int]:
     """The most that each pressure set holds in any cycle."""
+    return {name: max(held) for name, held in pressure_by_slot(problem, schedule).items()}
+
+
+def pressure_by_slot(problem: Problem, schedule: Schedule) -> dict[str, list[int]]:
     ii, times = schedule.ii, schedule.times
     last_read: dict[int, int] = defaultdict(int)
-    for edge in _edges_in_force(problem, schedule):
+    for edge in edges_in_force(problem, schedule):
         if edge.value is not None:
             last_read[edge.value] = max(last_read[edge.value], times[edge.target] + ii * edge.distance)
     products = _fused_products(problem, schedule)
@@ -47,7 +51,7 @@ def peak_pressure(problem: Problem, schedule: Schedule) -> dict[str, int]:
         end = ii if value.writer is None else max(last_read[index], start + 1)
         for name, weight in value.sets.items():
             spans.setdefault(name, []).append((start, end - start, weight))
-    return {name: max(_load(live, ii, problem.cyclic)) for name, live in spans.items()}
+    return {name: _load(live, ii, problem.cyclic) for name, live in spans.items()}
 
 
 def _load(spans: Iterable[Span], ii: int, cyclic: bool) -> list[int]:
@@ -74,7 +78,7 @@ def _applies(rule: Edge | Need, schedule: Schedule) -> bool:
     return schedule.merged.issuperset(rule.when)
 
 
-def _edges_in_force(problem: Problem, schedule: Schedule) -> Iterator[Edge]:
+def edges_in_force(problem: Problem, schedule: Schedule) -> Iterator[Edge]:
     fusions = [problem.fusions[index] for index in sorted(schedule.fused)]
     dropped = {index for fusion in fusions for index in fusion.drops}
     edges = [edge for index, edge in enumerate(problem.edges) if index not in dropped]
@@ -86,7 +90,7 @@ def _edges_in_force(problem: Problem, schedule: Schedule) -> Iterator[Edge]:
             yield edge
 
 
-def _uses_in_force(problem: Problem, schedule: Schedule) -> Iterator[tuple[int, Use]]:
+def uses_in_force(problem: Problem, schedule: Schedule) -> Iterator[tuple[int, Use]]:
     """Each use with the op from whose issue it counts."""
     uses = {index: op.uses for index, op in enumerate(problem.ops)}
     for product in _fused_products(problem, schedule):
@@ -143,7 +147,7 @@ def _choice_faults(problem: Problem, schedule: Schedule) -> Iterator[str]:
 
 def _edge_faults(problem: Problem, schedule: Schedule) -> Iterator[str]:
     """In a block, an edge with a distance only keeps its value live to the end."""
-    for edge in _edges_in_force(problem, schedule):
+    for edge in edges_in_force(problem, schedule):
         gap = schedule.times[edge.target] + schedule.ii * edge.distance - schedule.times[edge.source]
         if gap < edge.latency and (problem.cyclic or edge.distance == 0):
             source, target = problem.ops[edge.source].name, problem.ops[edge.target].name
@@ -154,7 +158,7 @@ def _resource_faults(problem: Problem, schedule: Schedule) -> Iterator[str]:
     held: dict[str, list[Span]] = defaultdict(list)
     draining: dict[str, list[Span]] = defaultdict(list)
     after_drain: dict[str, list[Span]] = defaultdict(list)
-    for op, use in _uses_in_force(problem, schedule):
+    for op, use in uses_in_force(problem, schedule):
         start = schedule.times[op] + use.start
         held[use.resource].append((start, use.cycles, 1))
         draining[use.resource].append((start + use.cycles, use.drain, 1))

@@ -9,6 +9,7 @@ from shadowfill.flows.scheduling import analyze_loop
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.mir.code import MirInstruction
 from shadowfill.options import Options
+from shadowfill.oracle.timed import TimedOps
 from shadowfill.results import LoopResult, Result
 from shadowfill.targets.cpu.assembly import assembly_problem
 from shadowfill.targets.cpu.catalog import load_table
@@ -40,6 +41,7 @@ def _result(block: AssemblyBlock, table: CpuTable) -> LoopResult:
     given = in_order(problem)
     label = block.labels[-1] if block.labels else "block"
     result = analyze_loop(problem, function=block.function, label=label, baseline_cycles=given.ii)
+    result = replace(result, before=TimedOps(problem, given))
     timing = [
         _timing(each, cycle, table) for each, cycle in zip(block.instructions, given.times, strict=True)
     ]

@@ -12,6 +12,7 @@ from shadowfill.ir.graph import Graph, read_graph
 from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.options import Options
 from shadowfill.oracle.schedule import check_schedule
+from shadowfill.oracle.timed import TimedOps
 from shadowfill.outputs import graph_text
 from shadowfill.results import LoopResult, Result
 
@@ -31,6 +32,7 @@ def solve(path: str, text: str, options: Options, budget: Budget, output_suffix:
         baseline_cycles=given.ii if given else None,
         incumbents=[given] if given else [],
     )
+    loop = replace(loop, before=given and TimedOps(graph.problem, given))
     notes = [f"the file's own schedule is not legal here: {fault}" for fault in faults[:1]]
     written = graph_text(graph.problem, loop.schedule, output_suffix) if loop.schedule else None
     return Result(path=path, target=None, loops=(_described(loop, graph.problem, notes),), text=written)
@@ -42,6 +44,7 @@ def analyze(path: str, text: str, options: Options) -> Result:
     loop = analyze_loop(
         graph.problem, function=Path(path).stem, label=LABEL, schedule=given, seconds=options.time_limit
     )
+    loop = replace(loop, before=given and TimedOps(graph.problem, given))
     loops = (_described(loop, graph.problem, []),)
     return Result(path=path, target=None, loops=loops, findings=_findings(text, faults))
 

@@ -58,6 +58,7 @@ def with_figures(loop: LoopResult, before: Figures, after: Figures, room: Room) 
         limits=dict(room.limits),
         notes=(*_sentences(details, before, after), *loop.notes),
         details={**details, **loop.details},
+        before=before.region.drawing,
     )
 
 

@@ -10,6 +10,7 @@ from shadowfill.ir.loops import Loop, heaviest_trip, innermost_loops
 from shadowfill.ir.program import Function, Program
 from shadowfill.options import Options
 from shadowfill.oracle.simulator import Timeline, steady_state, straight_line
+from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.site import Site
 from shadowfill.targets.amdgpu.machine import Machine, load_machine
@@ -61,6 +62,10 @@ class Region:
     @cached_property
     def timeline(self) -> Timeline:
         return self.timed(self.site.code)
+
+    @property
+    def drawing(self) -> TimedCode:
+        return TimedCode(self.machine, self.site.code, self.loop is not None, self.program, self.site)
 
     def site_of(self, trip: Sequence[int]) -> Site:
         return Site(self.machine, self.function, tuple(trip), self.program.xnack, self.lines_added)

@@ -7,6 +7,7 @@ from shadowfill.flows.amdgpu import facts
 from shadowfill.flows.amdgpu.bounding import Relaxed, relax
 from shadowfill.flows.amdgpu.figures import Figures
 from shadowfill.flows.amdgpu.frame_cost import frame_cost, with_frame_cost
+from shadowfill.flows.amdgpu.origins import origins
 from shadowfill.flows.amdgpu.regions import Region, read_source, regions_of
 from shadowfill.flows.amdgpu.room import Room, room_for
 from shadowfill.flows.amdgpu.scope import why_skipped
@@ -44,7 +45,8 @@ def solve(path: str, text: str, options: Options, budget: Budget, suffix: str) -
         left -= region.instructions
         wanted = replace(options, candidates=1 if left else options.candidates)
         loops[region], rewrites = _solved(original, region.in_program(program), wanted, share)
-        loops[region] = replace(loops[region], label=region.label)
+        drawing = loops[region].before and region.drawing  # with the input's own line numbers
+        loops[region] = replace(loops[region], label=region.label, before=drawing)
         if rewrites:
             program, others = rewrites[0].figures.region.program, [one.text for one in rewrites[1:]]
 
@@ -139,6 +141,10 @@ def _with_rewrite(
     best, notes = rewrites[0], []
     details: dict[str, object] = {}
     loop = replace(facts.with_figures(loop, before, best.figures, room), reason=shortlist.why_not_better)
+    after = best.figures.region.drawing
+    loop = replace(
+        loop, after=replace(after, origins=origins(before.region.site.code, after.code, best.layout))
+    )
     if best.plan:
         plan = best.plan
         problem = plan.lowered.problem

@@ -1,0 +1,1 @@
+"""Self-contained HTML pages. Python lays a page out; its script only zooms, labels and links it."""

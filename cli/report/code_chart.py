@@ -1,0 +1,117 @@
+"""The chart of AMDGPU code, from the same simulator that gives its cycles."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from shadowfill.cli.report.chart import Bar, Chart, Curve, Lane, Row, Stall, folded, stage_style
+from shadowfill.cli.report.sources import source_lines
+from shadowfill.oracle import simulator
+from shadowfill.oracle.timed import TimedCode
+from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.lowering.pressure import registers_held
+
+# The first trait that an instruction has gives its style.
+_STYLES = {
+    Trait.MARK: "mark",
+    Trait.NOP: "for-nop",
+    Trait.WAITCNT: "sync",
+    Trait.BARRIER: "sync",
+    Trait.MATRIX: "matrix",
+    Trait.TRANS: "trans",
+    Trait.PACKED_F32: "packed",
+    Trait.VALU: "valu",
+    Trait.DS: "lds",
+    Trait.VMEM: "vmem",
+}
+_STAGE_NOTE = re.compile(r"; slot \d+, stage (\d{1,4})\s*$")
+
+
+def code_chart(timed: TimedCode, limits: Mapping[str, int], is_input: bool) -> Chart:
+    timeline = (simulator.steady_state if timed.is_loop else simulator.straight_line)(
+        timed.machine, timed.code
+    )
+    rows = list(_rows(timed, timeline.slots, is_input))
+    stalls = [_stall(stall, timed.code) for stall in timeline.stalls]
+    # `cycles` is a mean where long and short iterations alternate, so this one may be longer.
+    ends = (*(row.slot + 1 for row in rows if row.style != "mark"), *(it.start + it.cycles for it in stalls))
+    cycles = max([timeline.cycles, *ends])
+    lanes = {
+        name: list(folded(bars, cycles, timed.is_loop)) for name, bars in _lanes(timed, rows).items() if bars
+    }
+    return Chart(
+        cycles,
+        rows,
+        [Lane(name, bars) for name, bars in lanes.items()],
+        stalls,
+        _curves(timed, timeline.slots, cycles, limits),
+        list(folded(_shadows(timed, rows), cycles, timed.is_loop)),
+    )
+
+
+def _rows(timed: TimedCode, slots: Sequence[int], is_input: bool) -> Iterator[Row]:
+    program = timed.program
+    texts = {line.number: line.text for line in program.lines} if program else {}
+    sources = source_lines(program) if program else {}
+    for index, (effects, slot) in enumerate(zip(timed.code, slots, strict=True)):
+        instruction = effects.instruction
+        note = _STAGE_NOTE.search(texts.get(instruction.line, ""))
+        yield Row(
+            instruction.text,
+            slot,
+            next((style for trait, style in _STYLES.items() if trait in effects.traits), "scalar"),
+            stage=int(note[1]) if note else None,
+            origin=index if is_input else timed.origins.get(index),
+            line=instruction.line if program and is_input else None,
+            source=None if effects.is_padding else sources.get(instruction.line),
+        )
+
+
+def _lanes(timed: TimedCode, rows: Sequence[Row]) -> dict[str, list[Bar]]:
+    lanes: dict[str, list[Bar]] = {name: [] for name in ("issue", "stage", "matrix", "VALU", "LDS", "memory")}
+    for index, (effects, row) in enumerate(zip(timed.code, rows, strict=True)):
+        if not (slots := timed.machine.slots(effects)):
+            continue
+        timing, issue = timed.machine.timing(effects), Bar(row.slot, slots, row.style, index)
+        lanes["issue"].append(issue)
+        if row.stage is not None:
+            lanes["stage"].append(replace(issue, style=stage_style(row.stage)))
+        if timing.passes:
+            lanes["matrix"].append(replace(issue, cycles=timing.passes))
+        if timing.valu:
+            lanes["VALU"].append(replace(issue, cycles=timing.valu))
+        if timing.counters:
+            flight = replace(issue, cycles=timing.latency, style=f"{row.style} flight")
+            lanes["LDS" if Trait.DS in effects.traits else "memory"] += [flight, issue]
+    # Issue slots are drawn last, so that no other op's flight covers one.
+    return {name: sorted(bars, key=lambda bar: "flight" not in bar.style) for name, bars in lanes.items()}
+
+
+def _curves(timed: TimedCode, slots: Sequence[int], cycles: int, limits: Mapping[str, int]) -> list[Curve]:
+    """In idle slots, what the instruction before them held."""
+    if timed.site is None:
+        return []
+    held = registers_held(timed.site)
+    by_slot = [held[max(0, bisect_right(slots, slot) - 1)] for slot in range(cycles)]
+    names = ("vgpr", "agpr", "vector", "sgpr") if any(each["agpr"] for each in held) else ("vgpr", "sgpr")
+    return [Curve(name, [each[name] for each in by_slot], limits.get(name)) for name in names]
+
+
+def _shadows(timed: TimedCode, rows: Sequence[Row]) -> Iterator[Bar]:
+    drain = timed.machine.chip.matrix_pipe.drain
+    for index, (effects, row) in enumerate(zip(timed.code, rows, strict=True)):
+        if passes := timed.machine.timing(effects).passes:
+            yield Bar(row.slot, passes + drain, "shadow", index)
+
+
+def _stall(stall: simulator.Stall, code: Sequence[Effects]) -> Stall:
+    blocker = "" if stall.blocker is None else code[stall.blocker].opcode
+    why = {
+        "matrix": f"{blocker} holds the matrix pipe",
+        "valu": f"{blocker} holds the VALU",
+        "shadow": f"cannot issue in the shadow of {blocker}",
+        "wait": f"{blocker} has not completed ({stall.counter})",
+        "nop": "wait states",
+    }[stall.cause]
+    return Stall(stall.start, stall.cycles, f"for-{stall.cause}", stall.index, why, stall.blocker)
