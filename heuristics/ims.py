@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from heapq import heappop, heappush
+from itertools import pairwise
 
 from shadowfill.heuristics.baseline_graph import Frame, Graph, Judge, Times, first_accepted
 from shadowfill.heuristics.baseline_table import Table
 from shadowfill.ir.budget import Budget
-from shadowfill.ir.problem import Problem, Schedule
+from shadowfill.ir.problem import Edge, Problem, Schedule
 
 _BUDGET_RATIO = 6  # placements per node before an II is given up
 
@@ -16,9 +18,28 @@ _BUDGET_RATIO = 6  # placements per node before an II is given up
 def iterative_schedule(
     problem: Problem, budget: Budget | None = None, accept: Judge = lambda _: True
 ) -> Schedule | None:
-    """The method knows no registers: a schedule that `accept` refuses sends it to the next II."""
+    """The method knows no registers: a schedule that `accept` refuses sends it to the next II.
+
+    Values that share a single register, such as the flags, are also tried in their given order.
+    """
     allowed = budget or Budget.of(math.inf)
-    return first_accepted(problem, lambda graph: partial(_place, graph, allowed), accept, allowed)
+    turns = tuple(_turns(problem))
+    versions = [replace(problem, edges=(*problem.edges, *turns))] * bool(turns) + [problem]
+    found = (first_accepted(v, lambda g: partial(_place, g, allowed), accept, allowed) for v in versions)
+    return min(filter(None, found), key=lambda schedule: schedule.ii, default=None)
+
+
+def _turns(problem: Problem) -> Iterator[Edge]:
+    """In a set with room for one value, each is written only after the last read of the one before."""
+    for name in (name for name, limit in problem.limits.items() if limit == 1):
+        values = enumerate(problem.values)
+        writers = sorted((v.writer, index) for index, v in values if name in v.sets and v.writer is not None)
+        for (writer, value), (following, _) in pairwise(writers + writers[:1]):
+            laps = int(following <= writer)
+            yield Edge(writer, following, 1, laps, "output")
+            for read in problem.edges:
+                if read.value == value and read.distance <= laps and read.target != following:
+                    yield Edge(read.target, following, 0, laps - read.distance, "anti")
 
 
 def _place(graph: Graph, budget: Budget, frame: Frame) -> Iterator[Times]:

@@ -8,6 +8,7 @@ from shadowfill.ir.mir.code import MirFile
 from shadowfill.ir.mir.module import stated_cpu, stated_triple
 from shadowfill.ir.mir.reader import read_mir
 from shadowfill.targets.cpu.catalog import load_table
+from shadowfill.targets.cpu.mending import mended
 from shadowfill.targets.cpu.table import CpuTable, family_of
 from shadowfill.toolchain.handback import stop_at_pipeliner
 from shadowfill.toolchain.llc import Llc, pipeliner_flags, target_flags
@@ -43,5 +44,7 @@ def read_source(
         )
     triple = triple or table.triple
     llc = Llc((*target_flags(triple, cpu or table.name), *pipeliner_flags(triple)), llc.chosen, llc.seconds)
-    mir = text if is_mir else stop_at_pipeliner(llc, text, path)
-    return CpuSource(text, is_mir, read_mir(mir, path), table, llc)
+    file = read_mir(text if is_mir else stop_at_pipeliner(llc, text, path), path)
+    mir = mended(file, table, upgrade=is_mir and not llc.chosen)
+    file = file if mir == file.text else read_mir(mir, path)
+    return CpuSource(mir if is_mir else text, is_mir, file, table, llc)

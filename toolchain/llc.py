@@ -9,7 +9,9 @@ from shadowfill.ir.errors import InputError
 from shadowfill.toolchain import programs
 from shadowfill.toolchain.programs import LLVM_RELEASE, ToolError
 
-_COMPLAINT = re.compile(r"(?:<stdin>:(\d+):\d+: (?:error: )?|error: (?!.*<stdin>:\d)|LLVM ERROR: )(.+)")
+_COMPLAINT = re.compile(
+    r"(?:(?:<stdin>|YAML):(\d+):\d+: (?:error: )?|error: (?!.*:\d+:\d+: )|LLVM ERROR: )(.+)"
+)
 _PRODUCER = re.compile(r"(?:clang|LLVM) version (\d+)")
 
 

@@ -12,6 +12,7 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.options import Options
 from shadowfill.oracle.schedule import check_schedule
+from shadowfill.oracle.timed import TimedOps
 from shadowfill.results import LoopResult, Result
 from shadowfill.targets.cpu.in_order import in_order
 from shadowfill.targets.cpu.loops import MirLoop, Skipped, find_loops
@@ -38,7 +39,7 @@ def solve(path: str, text: str, options: Options, budget: Budget, output_suffix:
     started = time.monotonic()
     source = _read(path, text, options)
     loops = _loops(source, options)
-    plain = compile_plain(source.llc, text, path, source.is_mir)
+    plain = compile_plain(source.llc, source.text, path, source.is_mir)
     obstacle = None if source.is_mir else lost_in_mir(source.llc, source.file.text, plain)
     finishing = 2 * (time.monotonic() - started) + 0.3 * len(loops)
     results = []
@@ -130,4 +131,4 @@ def _result(source: CpuSource, loop: MirLoop, options: Options, budget: Budget |
     ]
     notes += [f"assumed not to overlap: {one} and {other}" for one, other in lowered.assumed]
     details = {**result.details, "assumed": lowered.assumed} if options.assume_no_alias else result.details
-    return replace(result, notes=(*result.notes, *notes), details=details)
+    return replace(result, notes=(*result.notes, *notes), details=details, before=TimedOps(problem, given))

@@ -17,6 +17,7 @@ from shadowfill.targets.cpu.timing import TRANSIENT, class_of, operand_latency, 
 DEFAULT_STAGES = 4
 _HORIZON = 64
 _FLAGS_PORT = "flags at the branch"
+_LOCAL_FLAGS = "$fpscr_nzcv"  # llc cannot keep these from one block to the next before allocation
 
 # What a copy between the banks becomes, by family and the bank of its result.
 _TRANSFERS = {
@@ -68,10 +69,12 @@ def lower(file: MirFile, loop: MirLoop, table: CpuTable, convention: Convention)
         writers = [index for index, each in enumerate(body) if any(o.text == flags for o in each.defs)]
         reads = list(_flag_reads(body, flags, table))
         if len(writers) == 1:
-            edges += reads + [
-                Edge(e.target, e.source, 0, 1, "anti") for e in reads if e.target < len(body) - 1
-            ]
-        elif writers:
+            edges += [Edge(e.target, e.source, 0, 1, "anti") for e in reads if e.target < len(body) - 1]
+        if writers and flags == _LOCAL_FLAGS:
+            writers.append(len(body) - 1)  # as if the branch overwrote them
+        if len(writers) <= 1:
+            edges += reads
+        else:
             # Flags cannot be renamed, so they are a pressure set with room for one value.
             edges += [replace(edge, value=len(values) + writers.index(edge.source)) for edge in reads]
             values += [Value(f"{flags} of {ops[index].name}", index, {flags[1:]: 1}) for index in writers]
