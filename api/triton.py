@@ -91,8 +91,6 @@ class _Hook:
                 if any(map(_is_faster, loops)):
                     assemble(solved, dict(metadata))  # a refusal in the next stage would end the compile
                     text = solved
-                elif reasons := [f"{it['label']}: {it['reason']}" for it in loops if it.get("reason")]:
-                    raise RuntimeError("; ".join(reasons))
             except Exception as error:
                 message = f"shadowfill keeps {metadata.get('name')} as Triton compiled it: {error}"
                 warnings.warn(message, KernelKept, stacklevel=1)
@@ -131,6 +129,7 @@ def _cached(assembly: str, options: Options, key: str) -> tuple[str, list[dict[s
 
 
 def _solve(assembly: str, options: Options) -> tuple[str, list[dict[str, Any]]]:
+    """No gain for a stated reason, such as a lack of time, is a failure too: it must not be cached."""
     with tempfile.TemporaryDirectory(prefix="shadowfill-") as folder:
         given, solved = Path(folder, "kernel.amdgcn"), Path(folder, "solved.amdgcn")
         given.write_bytes(assembly.encode())
@@ -144,11 +143,14 @@ def _solve(assembly: str, options: Options) -> tuple[str, list[dict[str, Any]]]:
         )
         if run.returncode:
             raise RuntimeError(_complaint(run).replace(f"{folder}/", ""))
-        return read_text(solved), json.loads(run.stdout)["loops"]
+        loops = json.loads(run.stdout)["loops"]
+        if not any(map(_is_faster, loops)) and any(loop.get("reason") for loop in loops):
+            raise RuntimeError(_complaint(run))
+        return read_text(solved), loops
 
 
 def _complaint(run: "subprocess.CompletedProcess[str]") -> str:
-    if run.returncode in (1, 3) and run.stdout:
+    if run.returncode in (0, 1, 3) and run.stdout:
         result = json.loads(run.stdout)
         causes = [f"line {it['line']}: {it['message']}" for it in result["findings"]]
         causes += [f"{it['label']}: {it['reason']}" for it in result["loops"] if it.get("reason")]

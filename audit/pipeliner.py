@@ -204,8 +204,8 @@ class _LoopAudit:
         over = [name for name, limit in problem.limits.items() if peak[name] > limit]
         if over and best and best.ii <= schedule.ii and (spills := self._spills(flags)):
             message = (
-                f"its schedule needs {peak[over[0]]} of {problem.limits[over[0]]} in `{over[0]}`, which costs "
-                f"{spills} spills and reloads; one with II {best.ii} fits"
+                f"its schedule needs {peak[over[0]]} of {problem.limits[over[0]]} in `{over[0]}`, which "
+                f"costs {spills} spills and reloads; one with II {best.ii} fits"
             )
             finding = self._missed("needless-spills", flags, message, problem, best, schedule.ii)
             yield replace(

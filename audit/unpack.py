@@ -7,7 +7,7 @@ from itertools import groupby
 
 from shadowfill.auditors.auditor import Auditor, Setup, run_line
 from shadowfill.auditors.findings import AuditFinding, FunctionAudit
-from shadowfill.auditors.mir_subject import MirSubject, output_of, on_mir
+from shadowfill.auditors.mir_subject import MirSubject, on_mir, output_of
 from shadowfill.auditors.unpack_choice import Splits, best_splits, with_splits
 from shadowfill.auditors.unpack_inputs import generate
 from shadowfill.auditors.unpack_splits import (

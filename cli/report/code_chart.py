@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from shadowfill.cli.report.chart import Bar, Chart, Curve, Lane, Row, Stall, folded, stage_style
+from shadowfill.cli.report.chart import Bar, Chart, Curve, Lane, Row, Stall, folded
 from shadowfill.cli.report.sources import source_lines
 from shadowfill.oracle import simulator
 from shadowfill.oracle.timed import TimedCode
@@ -69,14 +69,15 @@ def _rows(timed: TimedCode, slots: Sequence[int], is_input: bool) -> Iterator[Ro
 
 
 def _lanes(timed: TimedCode, rows: Sequence[Row]) -> dict[str, list[Bar]]:
-    lanes: dict[str, list[Bar]] = {name: [] for name in ("issue", "stage", "matrix", "VALU", "LDS", "memory")}
+    stages = (f"stage {stage}" for stage in sorted({row.stage for row in rows if row.stage is not None}))
+    lanes: dict[str, list[Bar]] = {name: [] for name in ("issue", *stages, "matrix", "VALU", "LDS", "memory")}
     for index, (effects, row) in enumerate(zip(timed.code, rows, strict=True)):
         if not (slots := timed.machine.slots(effects)):
             continue
         timing, issue = timed.machine.timing(effects), Bar(row.slot, slots, row.style, index)
         lanes["issue"].append(issue)
         if row.stage is not None:
-            lanes["stage"].append(replace(issue, style=stage_style(row.stage)))
+            lanes[f"stage {row.stage}"].append(issue)
         if timing.passes:
             lanes["matrix"].append(replace(issue, cycles=timing.passes))
         if timing.valu:

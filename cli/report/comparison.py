@@ -48,7 +48,9 @@ class Comparison:
     def legend(self) -> dict[str, str]:
         rows = [row for side in self.sides for row in side.chart.rows]
         styles = {row.style for row in rows}
-        stages = sorted({row.stage for row in rows if row.stage is not None})
+        stages = sorted(
+            {row.stage for row in rows if row.stage is not None and row.style == stage_style(row.stage)}
+        )
         named = {name: style for style, name in KINDS.items() if style in styles}
         return named | {f"stage {stage}": stage_style(stage) for stage in stages}
 

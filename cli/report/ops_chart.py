@@ -67,7 +67,7 @@ def _stalls(
             edge = tight[op]
             why = f"{edge.latency} cycles behind {problem.ops[edge.source].name}"
             return replace(stall, style="for-operand", row=row_of[op], why=why, blocker=row_of[edge.source])
-        for op, use in ((op, use) for op in ops for use in problem.ops[op].uses):
+        for op, use in [(each, use) for each in ops for use in problem.ops[each].uses]:
             earlier = (slot + use.start - 1) % ii
             holders = [bar for bar in held[use.resource] if 0 <= earlier - bar.start < bar.cycles]
             if len(holders) >= problem.resources[use.resource] and holders:

@@ -1,12 +1,13 @@
 """The pages of `solve`, `analyze` and `audit`."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shadowfill.cli.report.comparison import Comparison, compare
 from shadowfill.cli.report.rendering import render
 from shadowfill.cli.summary import facts
-from shadowfill.oracle.timed import TimedOps
+from shadowfill.oracle.timed import TimedCode, TimedOps
 from shadowfill.results import LoopResult, Result
 
 if TYPE_CHECKING:
@@ -24,22 +25,27 @@ def result_page(result: Result, *, is_solved: bool) -> str:
 
 def audit_page(result: "AuditResult") -> str:
     groups = [
-        (group, compare({"as the pass leaves it": group.example.before, "better": group.example.after}))
+        (group, compare({"the pass": group.example.before, "better": group.example.after}))
         for group in result.groups
     ]
     return render("audit.html", title=f"Audit of {result.subject}", result=result, groups=groups)
 
 
 def _facts(loop: LoopResult) -> list[tuple[str, str]]:
-    return [(topic, text) for topic, text in facts(loop, is_solved=False) if topic not in _SHOWN_OTHERWISE]
+    """A topic is named once."""
+    kept = (fact for fact in facts(loop, is_solved=False) if fact[0] not in _SHOWN_OTHERWISE)
+    by_topic = groupby(kept, key=lambda fact: fact[0])
+    return [("" if index else topic, text) for topic, run in by_topic for index, (_, text) in enumerate(run)]
 
 
 def _comparison(loop: LoopResult, is_solved: bool) -> Comparison | None:
     after = loop.after
-    if after is None and loop.before is None or isinstance(loop.before, TimedOps):
-        after = TimedOps(loop.problem, loop.schedule) if loop.problem and loop.schedule else None
-    if is_solved and after:
+    if loop.problem and loop.schedule and not isinstance(loop.before, TimedCode):
+        after = TimedOps(loop.problem, loop.schedule)
+    if loop.before is None:
+        named = {"schedule": after}
+    elif is_solved and after:
         named = {"before": loop.before, "after": after}
     else:
-        named = {"as it is": loop.before} if loop.before else {"best heuristic": after}
+        named = {"input": loop.before}
     return compare(named, loop.limits, loop.unroll, loop.lower_bound)

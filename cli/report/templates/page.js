@@ -70,7 +70,8 @@ class Comparison {
     };
     const power = 10 ** Math.max(0, Math.floor(Math.log10(TICK_SPACING / pixels)));
     const step = [1, 2, 5, 10].map((n) => n * power).find((n) => n * pixels >= TICK_SPACING);
-    for (let cycle = Math.floor(first / step) * step; cycle < last; cycle += step) add(this.axis, cycle, cycle, step, 0);
+    const end = Math.min(last, this.span - NARROWEST_LABEL / pixels);
+    for (let cycle = Math.floor(first / step) * step; cycle < end; cycle += step) add(this.axis, cycle, cycle, step, 0);
     this.bars.forEach((bars, side) => {
       for (const bar of bars) {
         const start = bar.x.baseVal.value, cycles = bar.width.baseVal.value;
