@@ -125,7 +125,7 @@ class Pairing:
                 self.guessed.update(results if sees_all else ())
                 queue.add(replace(event, results=results))
             else:
-                results = queue.perform(event, wave.registers).results
+                results = queue.perform(event, wave).results
             values = dict(zip(written, results, strict=True))
             wave.write(values.items(), masked=not sees_all)
         else:

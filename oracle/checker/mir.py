@@ -58,17 +58,46 @@ def _check(
     faults = [fault for fault in _faults(after[0], new, machine) if fault.kind not in to_come]
     faults = new_faults(old_faults, old.function, faults, new.function)
     info = before[0].properties.get("machineFunctionInfo") or {}
-    sides = (
-        Side(
-            code.function,
-            code.effects.__getitem__,
-            code.undefined,
-            is_kernel=info.get("isEntryFunction") == "true",
-        )
-        for code in (old, new)
-    )
-    verdict = compare(next(sides), next(sides), machine, rules, budget)
+    verdict = _compare(old, new, machine, rules, budget, is_kernel=info.get("isEntryFunction") == "true")
     return combined([Verdict("wrong", (*faults,)), verdict]) if faults else verdict
+
+
+def _compare(
+    old: MirCode, new: MirCode, machine: Machine, rules: Rules, budget: Budget, *, is_kernel: bool
+) -> Verdict:
+    """BEFORE's `undef` may stand for what the register holds, so AFTER may drop the flag but not add it."""
+
+    def keeping_undef_on(kept: frozenset[Register]) -> Verdict:
+        before, after = (
+            Side(
+                code.function,
+                code.effects.__getitem__,
+                {effects: registers & kept for effects, registers in code.undefined.items()},
+                is_kernel=is_kernel,
+            )
+            for code in (old, new)
+        )
+        return compare(before, after, machine, rules, budget)
+
+    was, now = (frozenset[Register]().union(*code.undefined.values()) for code in (old, new))
+    verdict = keeping_undef_on(was | now)
+    if verdict.verdict != "ok" and was - now and (refined := keeping_undef_on(now)).verdict == "ok":
+        return refined
+    if verdict.verdict == "ok" or not now or keeping_undef_on(frozenset()).verdict != "ok":
+        return verdict
+    added = [
+        Finding(
+            "liveness",
+            effects.instruction.line,
+            f"{effects.opcode} marks {min(registers - was)} `undef`, but the original relies on its value",
+        )
+        for effects, registers in new.undefined.items()
+        if registers - was
+    ]
+    if added and keeping_undef_on(was & now).verdict == "ok":
+        return Verdict("wrong", (*added,))
+    message = "the values are the original's only if the `undef` flags, which differ, are ignored"
+    return Verdict("unknown", (Finding("liveness", verdict.findings[0].line, message),))
 
 
 def _code(function: MirFunction, path: str, machine: Machine) -> MirCode:

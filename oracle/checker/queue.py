@@ -8,7 +8,8 @@ from shadowfill.oracle.checker.ordering import Event, Ordering, is_fence, is_pla
 from shadowfill.oracle.checker.segments import Segment
 from shadowfill.oracle.checker.values import Values
 from shadowfill.oracle.checker.verdict import Mismatch
-from shadowfill.oracle.semantics.terms import Term, given
+from shadowfill.oracle.checker.wave import Wave
+from shadowfill.oracle.semantics.terms import Term, constant, given, select
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 
 
@@ -43,14 +44,14 @@ class Queue:
             return ()
         return self.events[twins[-1]].results
 
-    def perform(self, event: Event, registers: Registers) -> Event:
+    def perform(self, event: Event, wave: Wave) -> Event:
         """BEFORE's event that AFTER's `event` stands for."""
         twins = (
             index for index in self._alike.get((event.action, event.inputs), ()) if index in self._pending
         )
         index = next(twins, None)
         if index is None:
-            index = self._provably_alike(event, registers)
+            index = self._provably_alike(event, wave)
         if index in self._passed:
             raise self._passed[index]
         original = self._pending.pop(index)
@@ -83,7 +84,7 @@ class Queue:
             raise Mismatch("memory", segment.line, message, is_certain=not is_fence(event.effects))
         return ()
 
-    def _provably_alike(self, event: Event, registers: Registers) -> int:
+    def _provably_alike(self, event: Event, wave: Wave) -> int:
         likeness = {
             index: self._values.likeness(other.inputs, event.inputs)
             for index, other in self._pending.items()
@@ -94,8 +95,10 @@ class Queue:
             try:
                 for old, new in zip(self.events[index].inputs, event.inputs, strict=True):
                     if old is not new:
-                        what = _operand(event.effects, new, registers)
-                        self._values.demand(old, new, what, event.effects.instruction.line)
+                        what = _operand(event.effects, new, wave.registers)
+                        counts = wave.lanes_that_count(event.effects, new)
+                        seen = (select(counts, one, constant(0, one.bits)) for one in (old, new))
+                        self._values.demand(next(seen), next(seen), what, event.effects.instruction.line)
             except Mismatch as fault:
                 faults.append(fault)
             else:

@@ -12,7 +12,7 @@ from shadowfill.ir.program import Function, Line, Program
 _REGISTER_COUNTS = re.compile(r"\.amdhsa_(next_free_[vs]gpr|accum_offset|reserve_vcc)\b")
 # The keys of the metadata by which the runtime passes arguments and sizes a launch.
 _LAUNCH = re.compile(
-    r"(-\s+)?\.(offset|size|value_kind|symbol|max_flat_workgroup_size|wavefront_size|uses_dynamic_stack"
+    r"[\s-]*\.(offset|size|value_kind|symbol|max_flat_workgroup_size|wavefront_size|uses_dynamic_stack"
     r"|kernarg_segment_\w+|\w+_segment_fixed_size):"
 )
 _DATA = re.compile(
@@ -45,12 +45,17 @@ def other_differences(before: Program, after: Program) -> list[Finding]:
     """The first difference in data, in symbols that code uses, or in how a kernel is launched."""
     old, new = list(_settings(before)), list(_settings(after))
     for index in range(max(len(old), len(new))):
-        theirs, ours = (" ".join(side[index].code.split()) if side[index:] else "" for side in (old, new))
+        theirs, ours = (_words(side[index]) if side[index:] else "" for side in (old, new))
         if theirs != ours:
             line = new[index].number if ours else after.lines[-1].number
             message = f"only code is compared, but the original has `{theirs}` where this has `{ours}`"
             return [Finding("value", line, message.replace("``", "nothing"))]
     return []
+
+
+def _words(line: Line) -> str:
+    """A key of the metadata reads as a label."""
+    return " ".join((line.text if _LAUNCH.match(line.text) else line.code).split())
 
 
 def _settings(program: Program) -> Iterator[Line]:
@@ -68,7 +73,7 @@ def _settings(program: Program) -> Iterator[Line]:
             if not _REGISTER_COUNTS.match(line.code):
                 yield line
         elif (
-            _LAUNCH.match(line.code)
+            _LAUNCH.match(line.text)
             or (is_loaded and _DATA.match(line.code))
             or (uses_symbols and line in assignments)
         ):

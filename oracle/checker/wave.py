@@ -8,7 +8,7 @@ from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.conditions import EXEC, normal_results
 from shadowfill.oracle.checker.invariants import Registers
-from shadowfill.oracle.checker.ordering import Event
+from shadowfill.oracle.checker.ordering import Event, is_fence
 from shadowfill.oracle.semantics.amdgpu import operation
 from shadowfill.oracle.semantics.terms import Term, apply, constant, given, lane_bit, select
 from shadowfill.targets.amdgpu.effects import Effects, Trait
@@ -31,6 +31,11 @@ def is_vector(register: Register) -> bool:
 def working(code: Iterable[Effects]) -> Iterator[Effects]:
     """Without padding, marks and hints."""
     return (effects for effects in code if _NO_EFFECT.isdisjoint(effects.traits))
+
+
+def _reads_all_lanes(effects: Effects) -> bool:
+    is_by_kind = not effects.traits.isdisjoint((Trait.MATRIX, Trait.DPP))
+    return is_by_kind or bool(_READS_OTHER_LANES.fullmatch(effects.opcode))
 
 
 class Wave:
@@ -83,6 +88,12 @@ class Wave:
         bases = ((*map(read, access.base),) for access in effects.accesses)
         return Event(effects, call.detail, call.args, (*bases,))
 
+    def lanes_that_count(self, effects: Effects, value: Term) -> Term:
+        """Whether this lane's input to an event goes anywhere: an access skips lanes that are off."""
+        is_masked = not effects.traits.isdisjoint((Trait.VMEM, Trait.DS)) and not _reads_all_lanes(effects)
+        scalars = (self.registers[one] for one in (*effects.reads, *EXEC) if not is_vector(one))
+        return self._active if is_masked and not is_fence(effects) and value not in scalars else _ON
+
     def write(self, values: Iterable[tuple[Register, Term]], *, masked: bool = True) -> None:
         active = self._active if masked else _ON
         for register, value in values:
@@ -105,10 +116,6 @@ class Wave:
         active, registers = self._active, self.registers
         if effects in self._undefined:
             registers = registers | dict.fromkeys(self._undefined[effects], _UNDEFINED)
-        if (
-            active is _ON
-            or not effects.traits.isdisjoint((Trait.MATRIX, Trait.DPP))
-            or _READS_OTHER_LANES.fullmatch(effects.opcode)
-        ):
+        if active is _ON or _reads_all_lanes(effects):
             return registers.__getitem__
         return lambda register: given(active, registers[register])

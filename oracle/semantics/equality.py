@@ -17,6 +17,7 @@ from shadowfill.oracle.semantics.terms import UNCERTAIN, Term, cone
 from shadowfill.oracle.semantics.witness import Witness, describe
 
 _FEWEST_TRIALS, _MOST_TRIALS = 16, 2048
+_MOST_INTEGER_TRIALS = 128  # without floats, Z3 is quicker than more of them
 _TERMS_RUN = 150_000  # over all trials of one comparison: about half a second
 _IMPLICIT = ("exec", "mode", "lane")  # an uninterpreted op names these whether or not they matter to it
 _LEMMA_SECONDS, _PROOF_SECONDS = 1.0, 3.0
@@ -42,7 +43,9 @@ def equal(before: Term, after: Term, budget: Budget, *, contract: bool = False) 
         return Comparison("unknown", reason="the two values differ in width")
     question = _Question(before, after, contract)
     runs: list[Values] = []
-    for trial in range(max(_FEWEST_TRIALS, min(_MOST_TRIALS, _TERMS_RUN // len(question.sampler.terms)))):
+    has_floats = any(term.op.startswith("f") for term in question.sampler.terms)
+    most = _MOST_TRIALS if has_floats else _MOST_INTEGER_TRIALS
+    for trial in range(max(_FEWEST_TRIALS, min(most, _TERMS_RUN // len(question.sampler.terms)))):
         values = question.sampler.run(trial)
         if question.is_refuted_by(values):
             return question.refutation(values)
