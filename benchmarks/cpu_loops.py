@@ -5,8 +5,8 @@ python -m shadowfill.benchmarks.cpu_loops [FILE.c ...] [--mcpu NAME ...] [--time
 
 import argparse
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
@@ -49,20 +49,27 @@ class Row:
     spills: float = 0
     seconds: float = 0.0
     is_right: bool | None = None
+    instructions: int | None = None
+    baseline_cycles: int | None = None
+    lower_bound: int | None = None
+    pressure: Mapping[str, int] = field(default_factory=dict)
 
 
-def loop_rows(file: Path, cpu: str, options: Options) -> list[Row]:
+def loop_rows(
+    file: Path, cpu: str, options: Options, only: Collection[str] = (*_SCHEDULERS, "llc")
+) -> list[Row]:
     """For a file of C or IR with one loop: our schedulers with true latencies, then llc and ours with LLVM's.
 
     Against llc, the optimum may have as many stages as llc took.
     """
     options = replace(options, mcpu=cpu)
     subject = _Subject(file, options)
-    theirs = [subject.llc_row(name, flags) for name, flags in _LLC_FLAGS.items()]
-    stages = max(options.max_stages or DEFAULT_STAGES, *(row.stages or 1 for row in theirs))
-    ours = [subject.own_row(replace(options, scheduler=name, latencies="true")) for name in _SCHEDULERS]
+    theirs = [subject.llc_row(name, flags) for name, flags in _LLC_FLAGS.items() if "llc" in only]
+    stages = max([options.max_stages or DEFAULT_STAGES, *(row.stages or 1 for row in theirs)])
+    chosen = (name for name in _SCHEDULERS if name in only)
+    ours = [subject.own_row(replace(options, scheduler=name, latencies="true")) for name in chosen]
     as_llvm = replace(options, scheduler="optimal", latencies="llvm", max_stages=stages)
-    return [*ours, *theirs, subject.own_row(as_llvm)]
+    return [*ours, *theirs, subject.own_row(as_llvm)] if "llc" in only else ours
 
 
 class _Subject:
@@ -101,6 +108,10 @@ class _Subject:
             spills=loop.details.get("spills", 0) / loop.unroll,
             seconds=loop.seconds,
             is_right=self._is_right(result.text or ""),
+            instructions=loop.instructions,
+            baseline_cycles=loop.baseline_cycles,
+            lower_bound=loop.lower_bound,
+            pressure=loop.pressure,
         )
 
     def llc_row(self, name: str, flags: Sequence[str]) -> Row:

@@ -160,12 +160,14 @@ def _finish(run: "Run", out: Path, worse: list[str] | None, *, as_json: bool) ->
     from shadowfill.benchmarks.rows import ROW_VERSION, csv_text
     from shadowfill.benchmarks.runner.figures import conclusions, tables
     from shadowfill.benchmarks.runner.store import PAGE, RESULTS, TABLE
+    from shadowfill.cli.report.suite import suite_page
     from shadowfill.ir.files import write_text
 
     if not run.rows:
         return
     lines = conclusions(run.rows)
     write_text(out / TABLE, csv_text(run.rows))
+    write_text(out / PAGE, suite_page(run.rows, lines))
     if as_json:
         rows = [vars(row) for row in run.rows]
         say_json({"version": ROW_VERSION, "rows": rows, "conclusions": lines, "regressions": worse})

@@ -22,21 +22,18 @@ def _row(theirs: Any, **fields: Any) -> Row:
     return Row(**{**shared, **fields}, details=details)
 
 
-def _is_wanted(row: Row, job: Job) -> bool:
-    return row.scheduler.split()[0] in job.arguments["schedulers"]
-
-
 def cpu_rows(job: Job) -> Iterator[Row]:
     from shadowfill.benchmarks.cpu_loops import loop_rows
 
-    for each in loop_rows(Path(job.file), job.options["mcpu"], make_options(job.options)):
+    options = make_options(job.options)
+    for each in loop_rows(Path(job.file), job.options["mcpu"], options, job.arguments["schedulers"]):
         row = _row(each, target=each.cpu, function=each.loop)
         if row.scheduler.startswith("llc"):  # a fault of LLVM's is a finding, and no failure of this run
-            row = replace(row, notes=("llc's code is wrong under qemu",) * (each.is_right is False))
+            notes = ("llc's code is wrong under qemu",) * (each.is_right is False)
+            row = replace(row, notes=notes, reason="llc crashed or hung" if row.has_failed else None)
         elif each.is_right is not None:
             row = replace(row, checks={"right under qemu": each.is_right})
-        if _is_wanted(row, job):
-            yield row
+        yield row
 
 
 def race_rows(job: Job) -> Iterator[Row]:
@@ -46,9 +43,8 @@ def race_rows(job: Job) -> Iterator[Row]:
     for each in race(Path(job.file), options.time_limit, options.workers or 1):
         is_peer = each.scheduler == "slothy" and each.cycles is not None
         checks = {"SLOTHY's schedule fits the graph": not each.faults} if is_peer else {}
-        row = _row(each, function=each.loop, checks=checks, notes=each.faults)
-        if _is_wanted(row, job):
-            yield row
+        if each.scheduler in job.arguments["schedulers"]:
+            yield _row(each, function=each.loop, checks=checks, notes=each.faults)
 
 
 def audit_rows(job: Job) -> Iterator[Row]:

@@ -26,9 +26,10 @@ def regressions(old: Sequence[Row], new: Sequence[Row]) -> Iterator[str]:
     """Only the jobs that both runs had are compared."""
     now = {(row.job, row.scheduler, row.loop): row for row in new}
     ran = {(row.job, row.scheduler) for row in new}
-    failures = {row.job: row for row in new if row.has_failed}
+    failures = {(row.job, row.scheduler): row for row in new if row.has_failed}
     for before in old:
-        after = now.get((before.job, before.scheduler, before.loop)) or failures.get(before.job)
+        failed = failures.get((before.job, before.scheduler)) or failures.get((before.job, ""))
+        after = now.get((before.job, before.scheduler, before.loop), failed)
         if before.has_failed or not (after or (before.job, before.scheduler) in ran):
             continue
         losses = _losses(before, after) if after else ["it has no row any more"]

@@ -71,14 +71,20 @@ def _scheduler_line(
     name: str, own: Sequence[Row], rows: Sequence[Row], bounds: dict[tuple[str, ...], int]
 ) -> dict[str, str]:
     best = {row.loop: row.cycles for row in rows if row.scheduler == "optimal"}
+    pairs = [(row.cycles, best.get(row.loop)) for row in own if row.scheduler != "optimal"]
+    losses = [theirs - ours for theirs, ours in pairs if theirs and ours]
+    spills = [row.details["spills"] > 0 for row in own if "spills" in row.details]
     return {
         "scheduler": name,
         "loops": str(len(own)),
         "solved": str(sum(row.cycles is not None for row in own)),
         "proved": _share(own, _is_proved) if any(row.status != "done" for row in own) else "",
         "gain": _times(_gain(own, lambda row: row.cycles)),
-        "to optimal": _times(_mean((row.cycles, best.get(row.loop)) for row in own)),
+        "to optimal": _times(_mean(pairs)),
+        "worse": str(sum(loss > 0 for loss in losses)) if losses else "",
+        "better": str(sum(loss < 0 for loss in losses)) if losses else "",
         "to bound": _times(_mean((row.cycles, bounds.get(row.loop)) for row in own)),
+        "spill": str(sum(spills)) if spills else "",
         "seconds": f"{sum(row.seconds for row in own):.1f}",
         "peak MB": _megabytes(max(row.peak_bytes or 0 for row in own)),
     }
@@ -105,6 +111,10 @@ def _amdgpu(rows: Sequence[Row]) -> Iterator[str]:
         if gain > 1 and (early := _gain(matrix, lambda row: row.quarter_cycles)):
             share = (early - 1) / (gain - 1)
             yield f"  at a quarter of the time limit: {early:.3f}x, {share:.0%} of that gain"
+        longest = {row.file: row for row in sorted(matrix, key=lambda row: row.instructions or 0)}
+        if len(longest) < len(matrix):
+            main_gain = _gain([*longest.values()], lambda row: row.cycles)
+            yield f"  over the longest of each file, {len(longest)} loops: {_times(main_gain)}"
     if gap := _mean((row.cycles, row.lower_bound) for row in single):
         counted = _count(single, lambda row: bool(row.cycles and row.lower_bound))
         yield f"Gap to the proved bound, {counted} single-block loops: {gap - 1:.1%}"
@@ -147,9 +157,6 @@ def _own_conclusions(rows: Sequence[Row]) -> Iterator[str]:
             yield from slothy_race.conclusions(
                 [slothy_race.Row(**row.details) for row in kept if row.job in both]
             )
-    for name, own in _by_scheduler(kept).items():
-        if counted := [row for row in own if "spills" in row.details and row.cycles]:
-            yield f"Loops that spill, {name}: {_share(counted, lambda row: row.details['spills'] > 0)}"
 
 
 def _checks(rows: Sequence[Row]) -> Iterator[str]:

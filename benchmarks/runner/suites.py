@@ -1,6 +1,6 @@
 """The shipped suites, and the jobs that a request comes to. Nothing here loads a solver."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
@@ -22,6 +22,7 @@ _ADAPTERS = "shadowfill.benchmarks.runner.adapters"
 _CPUS = ("neoverse-n1", "a64fx", "cortex-m7")
 _SIZES = (100, 1000, 10_000)
 _CASES_A_JOB = 250
+_SOLVE_OPTIONS = frozenset(vars(Options()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +46,24 @@ class Plan:
     files: frozenset[str]
 
 
+@dataclass(frozen=True)
+class _Suite:
+    """An option that it does not take is refused, lest rows be taken for that option's results."""
+
+    jobs: Callable[[Request], Iterable[Job]]
+    time_limit: float = Options().time_limit
+    takes: Set[str] = _SOLVE_OPTIONS
+
+
 def plan(request: Request) -> Plan:
-    make_jobs, time_limit = SUITES.get(request.suite, (_folder, Options().time_limit))
-    options, target = _portable({"time_limit": time_limit, "seed": 0, **request.options})
+    suite = SUITES.get(request.suite, _Suite(_folder))
+    given = [*request.options, *["cases"] * (request.cases is not None)]
+    for name in (name for name in given if name not in {*suite.takes, "workers"}):
+        flag = "--limit" if name == "limits" else f"--{name.replace('_', '-')}"
+        raise InputError(f"{flag} does not apply to `{request.suite}`")
+    options, target = _portable({"time_limit": suite.time_limit, "seed": 0, **request.options})
     jobs = [
-        replace(job, files={**job.files, **target}) for job in make_jobs(replace(request, options=options))
+        replace(job, files={**job.files, **target}) for job in suite.jobs(replace(request, options=options))
     ]
     return Plan(jobs[0].suite, _chosen(jobs, request), frozenset(job.file for job in jobs))
 
@@ -153,7 +167,7 @@ def _cpu(request: Request) -> Iterator[Job]:
 
 
 def _audit(request: Request) -> Iterator[Job]:
-    find("llc", request.options.get("llc"))
+    find("llc")
     cases = 1000 if request.cases is None else request.cases
     for start in range(0, cases, _CASES_A_JOB):
         count = min(_CASES_A_JOB, cases - start)
@@ -195,16 +209,13 @@ def _scaling(request: Request) -> Iterator[Job]:
         yield _job(request, f"loop-{size}.s", runner, command, size=size)
 
 
-# Each with its time limit in seconds.
-SUITES: dict[str, tuple[Callable[[Request], Iterator[Job] | list[Job]], float]] = {
-    "kernels": (_kernels, 60.0),
-    "cpu": (_cpu, 15.0),
-    "graphs": (_graphs, 60.0),
-    "unpack": (_audit, 300.0),
-    "fma": (_audit, 300.0),
-    "live-reg": (_audit, 300.0),
-    "verify": (_verify, 60.0),
-    "splits": (_splits, 600.0),
-    "slothy": (_slothy, 40.0),
-    "scaling": (_scaling, 60.0),
+SUITES = {
+    "kernels": _Suite(_kernels),
+    "cpu": _Suite(_cpu, 15.0, _SOLVE_OPTIONS - {"latencies"}),
+    "graphs": _Suite(_graphs),
+    **dict.fromkeys(("unpack", "fma", "live-reg"), _Suite(_audit, 300.0, {"time_limit", "seed", "cases"})),
+    "verify": _Suite(_verify, takes={"seed", "cases"}),
+    "splits": _Suite(_splits, 600.0, set()),
+    "slothy": _Suite(_slothy, 40.0, {"time_limit"}),
+    "scaling": _Suite(_scaling),
 }
