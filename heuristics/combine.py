@@ -1,7 +1,8 @@
 """LLVM 22's greedy multiply-add combine of GlobalISel, on gfx9 and later."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from shadowfill.ir.mir.code import MirFunction, MirInstruction
@@ -72,3 +73,16 @@ def _live(function: MirFunction) -> list[MirInstruction]:
         else:
             live.append(each)
     return live[::-1]
+
+
+def greedy_pairs(pairs: Iterable[tuple[int, int]], readers: Mapping[int, int]) -> set[tuple[int, int]]:
+    """The same choice among (product, add) pairs of any code, numbered top down."""
+    products = defaultdict(list)
+    for product, user in sorted(set(pairs)):
+        products[user].append(product)
+    left, made = dict(readers), set()
+    for user in sorted(products):
+        chosen = min(products[user], key=left.__getitem__)
+        left[chosen] -= 1
+        made.add((chosen, user))
+    return made

@@ -1,7 +1,12 @@
-"""The contractions that leave a function of generic MIR with the fewest issue slots."""
+"""The contractions that leave the fewest issue slots."""
+
+from collections import defaultdict
+
+from ortools.sat.python.cp_model import FEASIBLE, OPTIMAL, CpModel, CpSolver
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.mir.code import MirFunction
+from shadowfill.ir.problem import Fusion, Problem
 from shadowfill.solver.search import search
 from shadowfill.targets.amdgpu.generic_fusion import Contraction
 from shadowfill.targets.amdgpu.generic_lowering import Lowering
@@ -18,3 +23,28 @@ def best_contractions(
             schedule = search(block.problem, budget, [schedule]).schedule or schedule
         made += block.made(schedule)
     return made
+
+
+def fewest_slots(problem: Problem, budget: Budget) -> list[Fusion]:
+    """The most products that can go, whatever that does to the schedule; none if there is no time."""
+    model = CpModel()
+    made = [model.new_bool_var("") for _ in problem.fusions]
+    rivals = defaultdict(list)
+    for fusion, literal in zip(problem.fusions, made, strict=True):
+        for user in fusion.users:
+            rivals[user].append(literal)
+    for literals in rivals.values():
+        model.add_at_most_one(literals)
+    # A packed product took one slot, which is saved only if both halves go.
+    saved = {fusion.product: literal for fusion, literal in zip(problem.fusions, made, strict=True)}
+    slots = [literal for product, literal in saved.items() if product not in problem.merge_of]
+    for merge in problem.merges:
+        if saved.keys() >= set(merge.parts):
+            slots.append(model.new_bool_var(""))
+            model.add_bool_and(saved[part] for part in merge.parts).only_enforce_if(slots[-1])
+    model.maximize(len(made) * sum(slots) + sum(made))
+    solver = CpSolver()
+    solver.parameters.max_time_in_seconds, solver.parameters.num_workers = budget.seconds_left, 1
+    if solver.solve(model) not in (OPTIMAL, FEASIBLE):
+        return []
+    return [fusion for fusion, literal in zip(problem.fusions, made, strict=True) if solver.value(literal)]

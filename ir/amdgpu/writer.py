@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from shadowfill.ir.amdgpu.lines import label_names
 from shadowfill.ir.instruction import Instruction
@@ -100,6 +100,10 @@ class _Source:
         self._indent = model[: len(model) - len(model.lstrip(" \t"))] or "\t"
 
     def write(self, statements: Sequence[Statement], is_body: bool) -> Iterator[str]:
+        at_line = {each.line: each for each in self._own}  # a contraction has the line of its add
+        statements = [
+            replace(each, origin=each.origin and at_line.get(each.origin.line)) for each in statements
+        ]
         origins = {statement.origin for statement in statements}
         while self._fixed and self._fixed[0][1].lstrip().startswith(".file"):
             yield self._fixed.pop(0)[1]

@@ -9,8 +9,10 @@ from shadowfill.options import Options
 from shadowfill.oracle.simulator import loop_steps
 from shadowfill.oracle.splits import legal_orders
 from shadowfill.solver.bounds import lower_bounds
+from shadowfill.targets.amdgpu.lowering.fusions import Offer, offer_of, with_fusions
 from shadowfill.targets.amdgpu.lowering.problem import lower, reuse_edges
 from shadowfill.targets.amdgpu.lowering.site import Site
+from shadowfill.targets.amdgpu.multiply_add import Permission
 
 
 @dataclass(frozen=True)
@@ -20,16 +22,19 @@ class Relaxed:
     problem: Problem
     bound: Bound
     surplus: int
+    offer: Offer
 
 
 def relax(site: Site, room: Room, options: Options) -> Relaxed:
     lowered = lower(site, allowed(site, room, options), legal_orders)
     reuse = reuse_edges(lowered, min(lowered.freedom.max_stages, MOST_COPIES)) if site.is_loop else ()
     problem = replace(lowered.problem, edges=(*lowered.problem.edges, *reuse))
+    offer = offer_of(lowered, Permission.of(site.machine, site.function, fast=options.fp_contract == "fast"))
+    problem = with_fusions(problem, offer)
     surplus = lowered.extra_cycles
     if site.is_loop:  # an iteration pays for one branch
         machine = site.machine
         surplus += sum(map(machine.slots, site.code)) - sum(
             one.slots for one in loop_steps(machine, site.code)
         )
-    return Relaxed(problem, lower_bounds(problem)[0], surplus)
+    return Relaxed(problem, lower_bounds(problem)[0], surplus, offer)

@@ -12,6 +12,7 @@ from shadowfill.flows.amdgpu.room import Room
 from shadowfill.ir.problem import Bound
 from shadowfill.results import LoopResult
 from shadowfill.targets.amdgpu.effects import Trait
+from shadowfill.targets.amdgpu.multiply_add import shape_of
 
 _CAUSES = {
     "matrix": "the matrix pipe",
@@ -102,3 +103,14 @@ def with_stalls(loop: LoopResult, region: Region) -> LoopResult:
             note += f" (`{blocker.mnemonic}` on line {blocker.line})"
         notes.append(note)
     return replace(loop, notes=(*loop.notes, *notes), details={**loop.details, "stalls": entries})
+
+
+def adds_fused(before: Figures, after: Figures) -> int:
+    """In an iteration. A packed add counts twice."""
+
+    def adds(figures: Figures) -> int:
+        region = figures.region
+        shapes = (shape_of(effects) for block in region.blocks for effects in region.code_of(block))
+        return sum(1 + shape.is_packed for shape in shapes if shape and shape.kind != "mul") // figures.unroll
+
+    return adds(before) - adds(after)

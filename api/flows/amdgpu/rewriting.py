@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from shadowfill.flows.amdgpu.bounding import Relaxed, relax
+from shadowfill.flows.amdgpu.contraction import as_llvm_would, choices
 from shadowfill.flows.amdgpu.figures import Figures
 from shadowfill.flows.amdgpu.ladder import Ladder
 from shadowfill.flows.amdgpu.regions import Region
@@ -127,9 +128,17 @@ def _schedule(
     freedom, restriction = writable(site, room, options)
     notes = [restriction] if restriction else []
     if options.scheduler == "optimal":
-        ladder = Ladder(relaxed.problem, relaxed.bound, judge, budget)
-        ladder.climb(site, freedom, room)
-        return Report(ladder.bound, ladder.obstacle, notes=notes)
+        report = Report(relaxed.bound, notes=notes)
+        for choice, share in choices(site, relaxed, room, freedom, replace(budget, listener=None)):
+            left = budget.part(share, keep=judge.seconds_needed)
+            left = replace(left, deadline=min(budget.deadline, left.deadline + judge.seconds_needed))
+            ladder = Ladder(relaxed.problem, report.bound, judge, left)
+            ladder.climb(choice, freedom, room)
+            report.bound, report.obstacle = ladder.bound, ladder.obstacle
+            if ladder.obstacle or (judge.cycles and judge.cycles <= ladder.bound.cycles):
+                break
+        return report
+    site = as_llvm_would(site, relaxed, room, freedom)
     if options.scheduler == "list":
         freedom = replace(freedom, max_stages=1)
     rung = Rung(lower(site, freedom, legal_orders), *shapes(site, freedom)[-1], room.sizes, budget.seed)

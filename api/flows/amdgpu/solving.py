@@ -156,6 +156,9 @@ def _with_rewrite(
         more = f", and {len(pairs) - _PAIRS_NAMED} more pairs" * (len(pairs) > _PAIRS_NAMED)
         notes.append(f"assumed not to overlap: the accesses on lines {named}{more}")
         details["assumed"] = [list(pair) for pair in pairs]
+    if fused := facts.adds_fused(before, best.figures):
+        notes.append(f"adds contracted with a multiply: {fused} an iteration")
+        details["fused"] = fused
     if rewrites[1:]:
         details["candidates"] = [one.figures.cycles for one in rewrites]
     return replace(loop, notes=(*loop.notes, *notes), details={**loop.details, **details})
