@@ -232,7 +232,7 @@ class Placement:
             elif not self._full or not (blocked_until := self._take_registers(nodes, slot)):
                 break
             else:
-                slot = blocked_until
+                slot = max(slot + 1, blocked_until)
         self._barred |= self._collisions[shape] << slot + direction.reach
         if not self._gaps_filled:
             self._floor = slot
