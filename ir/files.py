@@ -23,15 +23,16 @@ def read_text(path: Path) -> str:
 
 def write_text(path: Path, text: str) -> None:
     """The file is written whole or not at all."""
+    data = text.encode(errors="backslashreplace")  # it may quote a file name that is not UTF-8
     try:
         if path.exists() and not path.is_file():  # a device or pipe must not be replaced
-            path.write_bytes(text.encode())
+            path.write_bytes(data)
             return
         target = path.resolve()
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".shadowfill-") as folder:
             draft = Path(folder, target.name)
             with draft.open("wb") as file:
-                file.write(text.encode())
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             if target.exists():

@@ -94,6 +94,13 @@ def test_compare_lists_regressions_and_says_so_in_its_exit_status():
         bench("--compare", "old")
 
 
+def test_a_file_name_need_not_be_utf_8():
+    add_graphs("a")
+    Path("mine/caf\udce9.json").symlink_to("nowhere")
+    assert bench("--scheduler", "optimal", "--only", "caf").exit_code == 0
+    assert "cannot read it" in Path("out/results.csv").read_text()
+
+
 def test_a_folder_in_use_and_a_file_that_is_not_ours_are_left_alone():
     add_graphs("a")
     with open_store(Path("out")), pytest.raises(InputError, match="another `bench`"):
