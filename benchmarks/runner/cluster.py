@@ -1,5 +1,6 @@
 """Runs jobs on a Dask cluster. A job carries its files, and Dask gives a lost worker's jobs to another."""
 
+import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 
@@ -14,9 +15,12 @@ _CONNECT_SECONDS = 10
 def run_on_cluster(jobs: Sequence[Job], address: str, warn: Callable[[str], None]) -> Finished:
     try:
         from distributed import Client, KilledWorker, as_completed
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("--cluster needs Dask", hint="pip install 'shadowfill[cluster]'") from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs what is raised below too
     try:
+        get_address_host_port(address)  # a Client that fails on the form of an address hangs as it closes
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         hint = "give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786"

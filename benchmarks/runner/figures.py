@@ -26,7 +26,7 @@ def tables(rows: Sequence[Row]) -> list[Table]:
 
 
 def conclusions(rows: Sequence[Row]) -> list[str]:
-    searched = [row for row in rows if row.scheduler == "optimal" and row.status != "done"]
+    searched = [row for row in rows if row.scheduler == "optimal" and row.status not in ("done", "error")]
     lines = [*_amdgpu(searched), *_against_limit(searched)] if rows[0].suite != "scaling" else []
     return [*lines, *_own_conclusions(rows), *_checks(rows), *_failures(rows)]
 

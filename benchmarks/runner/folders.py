@@ -20,6 +20,7 @@ LAUNCH = "launch.tsv"
 _SUFFIXES = (".s", ".asm", ".amdgcn", ".ll", ".mir", ".json")
 _INCLUDE = re.compile(rb'^[ \t]*[.#]include[ \t]+"([\w.+-]+(?:/\w[\w.+-]*)*)"', re.M)
 _LDS = re.compile(r"(?:dynamic LDS )?(\d{1,9})(?: bytes(?:,.*)?)?", re.I)
+_WITHOUT_HEURISTICS = ("generic_mir", "live_reg")
 _SOLVING = "shadowfill.benchmarks.runner.solving"
 
 
@@ -77,22 +78,15 @@ def file_job(suite: str, root: Path, path: Path, runner: str, options: Mapping[s
 
 
 def _for_each_scheduler(job: Job) -> Iterator[Job]:
-    """A file that no flow takes gets one job, whose row says why."""
     text, suffix = job.files.get(job.file, b"").decode(errors="replace"), Path(job.file).suffix.lower()
     try:
         flow = flow_name(suffix, text, Options(**job.options))
-    except InputError:
-        flow = "amdgpu" if is_amdgpu_ir(job) else ""
-    for scheduler in SCHEDULERS if flow in ("amdgpu", "cpu", "graph") else ["optimal"]:
+    except InputError:  # the rows will say why
+        flow = None
+    for scheduler in ["optimal"] if flow in _WITHOUT_HEURISTICS else SCHEDULERS:
         yield replace(job, scheduler=scheduler)
     if flow == "cpu" and suffix in (".ll", ".mir"):
         yield replace(job, scheduler="llc", runner=f"{_SOLVING}:llc_rows", runs=2)
-
-
-def is_amdgpu_ir(job: Job) -> bool:
-    """`solve` leaves compiling it to the user; a benchmark has llc do it."""
-    is_ir = job.file.lower().endswith(".ll") and not job.options.get("rewrite")
-    return is_ir and b'triple = "amdg' in job.files.get(job.file, b"")
 
 
 def lds_sizes(path: Path) -> dict[str, int] | None:

@@ -8,7 +8,6 @@ from typing import Any
 
 import shadowfill
 from shadowfill.benchmarks.rows import Row, failure
-from shadowfill.benchmarks.runner.folders import is_amdgpu_ir
 from shadowfill.benchmarks.runner.jobs import Job
 from shadowfill.flows.choice import flow_name
 from shadowfill.ir.budget import Progress
@@ -33,7 +32,7 @@ _WHOLE_FILE: Mapping[str | None, Mapping[str, Any]] = {None: {}}
 
 def solved_rows(job: Job) -> Iterator[Row]:
     options = make_options(job.options)
-    path = _compiled(job.file, options) if is_amdgpu_ir(job) else job.file
+    path = _compiled(job.file, options) if _is_amdgpu_ir(job) else job.file
     text = read_text(Path(path))
     flow = _flow(path, text, options)
     loops = _loops(flow, path, text, options)
@@ -75,6 +74,12 @@ def llc_rows(job: Job) -> Iterator[Row]:
                 stages=decision.schedule.stages if decision.schedule else None,
                 seconds=time.monotonic() - started,
             )
+
+
+def _is_amdgpu_ir(job: Job) -> bool:
+    """`solve` leaves compiling it to the user; a benchmark has llc do it."""
+    is_ir = job.file.lower().endswith(".ll") and not job.options.get("rewrite")
+    return is_ir and b'triple = "amdg' in job.files.get(job.file, b"")
 
 
 def _compiled(file: str, options: Options) -> str:

@@ -95,9 +95,8 @@ def test_compare_lists_regressions_and_says_so_in_its_exit_status():
 
 
 def test_a_file_name_need_not_be_utf_8():
-    add_graphs("a")
     Path("mine/caf\udce9.json").symlink_to("nowhere")
-    assert bench("--scheduler", "optimal", "--only", "caf").exit_code == 0
+    assert bench().exit_code == 0
     assert "cannot read it" in Path("out/results.csv").read_text()
 
 
@@ -186,5 +185,7 @@ def test_a_scheduler_that_is_not_there_is_bad_input(monkeypatch):
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="cannot reach a Dask scheduler"):
             bench("--cluster", f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+    with pytest.raises(InputError, match="cannot reach a Dask scheduler"):
+        bench("--cluster", "127.0.0.1:port")
     with pytest.raises(InputError, match="takes the address"):
         bench("--cluster", "")
