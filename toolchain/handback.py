@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shadowfill.targets.cpu.table import Family
-from shadowfill.toolchain.llc import Llc, first_complaint
+from shadowfill.toolchain.llc import Llc, why_failed
 from shadowfill.toolchain.programs import ToolError
 
 _BLOCK = re.compile(r"^(?=\.?LBB\d+_\d+:|(?://|@|;) %bb\.\d+:|\.?Lfunc_end)", re.M)
@@ -56,7 +56,7 @@ def lost_in_mir(llc: Llc, mir: str, plain: str) -> str | None:
     try:
         again = finish(llc, mir)
     except ToolError as error:
-        return f"llc cannot go on from its own MIR of this file: {first_complaint(error.stderr)}"
+        return f"llc cannot go on from its own MIR of this file: {why_failed(error)}"
     ours, theirs = _statements(again), _statements(plain)
     if ours == theirs:
         return None

@@ -67,6 +67,10 @@ def first_complaint(stderr: str) -> str:
     return "it crashed" if "Stack dump" in stderr else stderr.strip().partition("\n")[0] or "it failed"
 
 
+def why_failed(error: ToolError) -> str:
+    return "it did not finish in time" if error.status is None else first_complaint(error.stderr)
+
+
 def pipeliner_flags(triple: str) -> Sequence[str]:
     """What puts the pipeliner into llc's pipeline, so that llc can stop and start there."""
     return ("-O3", "-aarch64-enable-pipeliner") if triple.startswith(("aarch64", "arm64")) else ("-O3",)

@@ -40,7 +40,7 @@ class Harness:
             assembler = [programs.find("llvm-mc"), f"-triple={self.table.triple}", f"-mcpu={self.table.name}"]
             for text, output in zip((self.driver, assembly), objects, strict=True):
                 programs.run([*assembler, "-filetype=obj", "-o", output], text)
-            # The buffers lie at one address whatever the size of the code, since a function may store pointers.
+            # The buffers lie at one address whatever the size of the code, as a function may store pointers.
             programs.run([programs.find("ld.lld"), "-Tbss=0x10000000", *objects, "-o", program])
             return programs.run([qemu, "-cpu", "max", program], seconds=_HANG_SECONDS).stdout.split()
 

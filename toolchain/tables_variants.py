@@ -18,6 +18,7 @@ Point = tuple[int, ...]  # a choice of value on each axis
 _ALWAYS = 14  # ARM's condition code of an instruction that is not predicated
 _SPECIAL = ("XZR", "WZR", "SP", "WSP", "PC")
 _MOST_LISTED = 32
+_CORE_REGISTERS = 16
 
 # Shifts and extensions lie in the low 9 bits. ARM's register offsets have an amount in the low bits,
 # the sign and kind of shift in bits 12 to 15, and above those an indexing mode that no model tests.
@@ -110,7 +111,12 @@ def _axes(opcode: Json, registers: Json) -> Iterator[_Axis]:
             own = chosen.get(operand["tied"], unused)
             same = {other: each for other, each in chosen.items() if each in members and each != own}
             special = {each: names[each] for each in members if names[each] in _SPECIAL}
-            yield _register_axis(index, own, special, same)
+            if "R1" in names and index >= opcode["results"]:
+                special[0] = "noreg"  # ARM's addresses without an offset register
+            if opcode["name"].removeprefix("sys").removeprefix("t2").startswith("LDM") and not index:
+                yield _base_axis(own, names.index("R1"), len(operands) - 1)
+            else:
+                yield _register_axis(index, own, special, same)
             chosen[index] = own
 
 
@@ -124,6 +130,12 @@ def _register_axis(index: int, own: int, special: Mapping[int, str], same: Mappi
         return _joined("any", [tests[value - 1] for value in values])
 
     return _Axis([str(each) for each in (own, *special, *same.values())], test)
+
+
+def _base_axis(own: int, listed: int, start: int) -> _Axis:
+    """Whether a load of a list overwrites its own base."""
+    is_listed = {"any": [{"same_register": [0, start + place]} for place in range(_CORE_REGISTERS)]}
+    return _Axis([str(own), str(listed)], lambda values: is_listed if values[0] else {"not": is_listed})
 
 
 def _flag_axis(index: int, flags: int) -> _Axis:

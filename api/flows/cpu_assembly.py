@@ -46,7 +46,12 @@ def _result(block: AssemblyBlock, table: CpuTable) -> LoopResult:
         _timing(each, cycle, table) for each, cycle in zip(block.instructions, given.times, strict=True)
     ]
     untimed = sorted({each["opcode"] for each in timing if each["class"] is None})
-    notes = (f"{table.name}'s model has no timing for {opcode}; it takes one slot" for opcode in untimed)
+    notes = [f"{table.name}'s model has no timing for {opcode}; it takes one slot" for opcode in untimed]
+    notes += dict.fromkeys(
+        f"`{each['text']}` takes a variant class: latency {each['latency']}, micro-ops {each['micro_ops']}"
+        for each in timing
+        if each["class"] != table.opcode[each["opcode"]].timing
+    )
     return replace(result, details={**result.details, "timing": timing}, notes=(*result.notes, *notes))
 
 

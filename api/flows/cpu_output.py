@@ -14,7 +14,7 @@ from shadowfill.targets.cpu.loops import MirLoop, Skipped, loop_at
 from shadowfill.targets.cpu.lowering import addresses_of
 from shadowfill.toolchain import handback
 from shadowfill.toolchain.cpu_source import CpuSource
-from shadowfill.toolchain.llc import first_complaint
+from shadowfill.toolchain.llc import why_failed
 from shadowfill.toolchain.programs import ToolError
 
 _MOST_UNROLLED = 8
@@ -86,7 +86,7 @@ def _build(
             try:
                 assembly = handback.finish(source.llc, after.text)
             except ToolError as error:
-                refusal = f"llc cannot finish the pipelined loop: {first_complaint(error.stderr)}"
+                refusal = f"llc cannot finish the pipelined loop: {why_failed(error)}"
         if refusal:
             refusals[index] = refusal
         else:
@@ -123,7 +123,10 @@ def _outcome(result: LoopResult, build: _Build, index: int) -> LoopResult:
     assert result.problem
     kernel, unroll = build.kernels.get(index, handback.FinishedLoop("")), build.plans[index].unroll
     added = kernel.instructions - unroll * (sum(bool(op.uses) for op in result.problem.ops[:-1]) + 1)
-    note = f"llc's kernel has {kernel.instructions} instructions with {kernel.spills} spills and reloads"
-    notes = [f"{note}; `cycles` does not count copies or spills"] if added > 0 or kernel.spills else []
+    notes = []
+    if kernel.spills:
+        notes.append(f"llc's kernel has {kernel.spills} spills and reloads; a lower --limit leaves it room")
+    if added > 0:
+        notes.append(f"llc adds {added} to the kernel's instructions, and `cycles` does not count them")
     details = {**result.details, "spills": kernel.spills, "kernel_instructions": kernel.instructions}
     return replace(result, unroll=unroll, details=details, notes=(*result.notes, *notes))
