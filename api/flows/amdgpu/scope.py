@@ -8,7 +8,7 @@ from shadowfill.options import Options
 from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.emission.text import INVERSE
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
-from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_opaque
+from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_call, is_opaque
 
 DEFAULT_STAGES = 3
 MOST_COPIES = 4
@@ -23,6 +23,8 @@ def why_skipped(region: Region) -> str | None:
                 f"`{instruction.mnemonic}` on line {instruction.line} makes instructions reach other "
                 "registers than they name"
             )
+    for effects in filter(is_call, region.site.code):
+        return f"the cycles of the function called on line {region.site.line_of(effects)} are not known"
     return None
 
 

@@ -11,7 +11,9 @@ from shadowfill.oracle.checker import Rules, check
 from shadowfill.targets.amdgpu.emission.layout import Layout
 from shadowfill.targets.amdgpu.emission.steps import Plan
 
-_SECONDS_PER_INSTRUCTION = 0.0005  # what a check is taken to cost until one has been timed
+# What a check is taken to cost until one has been timed.
+_SECONDS_PER_CHECK, _SECONDS_PER_INSTRUCTION = 0.05, 0.0005
+_SECONDS_OF_GRACE = 2.0  # on a busy machine, ending late is better than losing the result
 _SECONDS_AFTER_STOP = 20.0
 _SAFETY = 2.0
 _CLOSE = 1.02
@@ -55,7 +57,7 @@ class Shortlist:
         self._rewrites: list[Rewrite] = []
         self._set_aside: list[tuple[int, str]] = []
         size = sum(len(block.instructions) for function in original.functions for block in function.blocks)
-        self._check_seconds = size * _SECONDS_PER_INSTRUCTION
+        self._check_seconds = _SECONDS_PER_CHECK + size * _SECONDS_PER_INSTRUCTION
 
     @property
     def cycles(self) -> int | None:
@@ -107,7 +109,7 @@ class Shortlist:
     def _passes(self, rewrite: Rewrite) -> bool:
         """The check outlasts Ctrl-C, which is to end only the search."""
         region, started = rewrite.figures.region, time.monotonic()
-        left = self._budget.deadline - started
+        left = self._budget.deadline + _SECONDS_OF_GRACE - started
         budget = Budget.of(min(left, _SECONDS_AFTER_STOP) if self._budget.stop.is_set() else left)
         cause = "there was no time to check it"
         if not budget.is_spent:

@@ -21,6 +21,10 @@ def is_opaque(effects: Effects) -> bool:
     return Trait.OPAQUE in effects.traits and not effects.instruction.mnemonic.startswith(_ALIGNMENTS)
 
 
+def is_call(effects: Effects) -> bool:
+    return effects.opcode in ("s_swappc_b64", "s_call_b64")
+
+
 def leaves_function(effects: Effects) -> bool:
     return effects.opcode.startswith(("s_setpc", "s_rfe"))
 
