@@ -1,0 +1,179 @@
+	.amdgcn_target "amdgcn-amd-amdhsa--gfx942"
+	.amdhsa_code_object_version 6
+	.text
+	.protected	carry_chain             ; -- Begin function carry_chain
+	.globl	carry_chain
+	.p2align	8
+	.type	carry_chain,@function
+carry_chain:                            ; @carry_chain
+	s_load_dword s6, s[0:1], 0x10
+	s_waitcnt lgkmcnt(0)
+	s_cmp_gt_i32 s6, 0
+	s_cbranch_scc1 .LBB0_3
+	v_mov_b32_e32 v1, 0
+	s_load_dwordx2 s[2:3], s[0:1], 0x0
+	s_cbranch_execz .LBB0_4
+	v_mov_b64_e32 v[2:3], 1
+	v_mov_b64_e32 v[4:5], 0
+	s_waitcnt lgkmcnt(0)
+	v_lshl_add_u64 v[0:1], v[0:1], 4, s[2:3]
+	global_store_dwordx4 v[0:1], v[2:5], off
+	s_endpgm
+.LBB0_3:
+	s_load_dwordx2 s[2:3], s[0:1], 0x0
+.LBB0_4:
+	s_nop 0
+	s_load_dwordx2 s[0:1], s[0:1], 0x8
+	v_mov_b32_e32 v1, 0
+	v_lshlrev_b32_e32 v2, 4, v0
+	v_mov_b32_e32 v3, v1
+	v_mov_b64_e32 v[4:5], 0
+	s_waitcnt lgkmcnt(0)
+	v_lshl_add_u64 v[8:9], s[0:1], 0, v[2:3]
+	v_mov_b64_e32 v[2:3], 1
+	v_mov_b64_e32 v[10:11], 0
+	v_mov_b64_e32 v[6:7], 0
+	s_mov_b64 s[0:1], 0x1000
+.LBB0_5:                                ; =>This Inner Loop Header: Depth=1
+	global_load_dwordx4 v[12:15], v[8:9], off
+	s_add_i32 s6, s6, -1
+	v_lshl_add_u64 v[8:9], v[8:9], 0, s[0:1]
+	s_cmp_eq_u32 s6, 0
+	s_waitcnt vmcnt(0)
+	v_add_co_u32_e32 v10, vcc, v12, v10
+	s_nop 1
+	v_addc_co_u32_e32 v11, vcc, v13, v11, vcc
+	s_nop 1
+	v_addc_co_u32_e32 v6, vcc, v14, v6, vcc
+	s_nop 1
+	v_addc_co_u32_e32 v7, vcc, v15, v7, vcc
+	v_sub_co_u32_e32 v2, vcc, v2, v10
+	s_nop 1
+	v_subb_co_u32_e32 v3, vcc, v3, v11, vcc
+	s_nop 1
+	v_subb_co_u32_e32 v4, vcc, v4, v6, vcc
+	s_nop 1
+	v_subb_co_u32_e32 v5, vcc, v5, v7, vcc
+	s_cbranch_scc0 .LBB0_5
+	v_xor_b32_e32 v3, v3, v11
+	v_xor_b32_e32 v2, v2, v10
+	v_xor_b32_e32 v5, v5, v7
+	v_xor_b32_e32 v4, v4, v6
+	v_lshl_add_u64 v[0:1], v[0:1], 4, s[2:3]
+	global_store_dwordx4 v[0:1], v[2:5], off
+	s_endpgm
+	.section	.rodata,"a",@progbits
+	.p2align	6, 0x0
+	.amdhsa_kernel carry_chain
+		.amdhsa_group_segment_fixed_size 0
+		.amdhsa_private_segment_fixed_size 0
+		.amdhsa_kernarg_size 20
+		.amdhsa_user_sgpr_count 2
+		.amdhsa_user_sgpr_dispatch_ptr 0
+		.amdhsa_user_sgpr_queue_ptr 0
+		.amdhsa_user_sgpr_kernarg_segment_ptr 1
+		.amdhsa_user_sgpr_dispatch_id 0
+		.amdhsa_user_sgpr_kernarg_preload_length 0
+		.amdhsa_user_sgpr_kernarg_preload_offset 0
+		.amdhsa_user_sgpr_private_segment_size 0
+		.amdhsa_uses_dynamic_stack 0
+		.amdhsa_enable_private_segment 0
+		.amdhsa_system_sgpr_workgroup_id_x 1
+		.amdhsa_system_sgpr_workgroup_id_y 0
+		.amdhsa_system_sgpr_workgroup_id_z 0
+		.amdhsa_system_sgpr_workgroup_info 0
+		.amdhsa_system_vgpr_workitem_id 0
+		.amdhsa_next_free_vgpr 16
+		.amdhsa_next_free_sgpr 7
+		.amdhsa_accum_offset 16
+		.amdhsa_reserve_vcc 1
+		.amdhsa_float_round_mode_32 0
+		.amdhsa_float_round_mode_16_64 0
+		.amdhsa_float_denorm_mode_32 3
+		.amdhsa_float_denorm_mode_16_64 3
+		.amdhsa_dx10_clamp 1
+		.amdhsa_ieee_mode 1
+		.amdhsa_fp16_overflow 0
+		.amdhsa_tg_split 0
+		.amdhsa_exception_fp_ieee_invalid_op 0
+		.amdhsa_exception_fp_denorm_src 0
+		.amdhsa_exception_fp_ieee_div_zero 0
+		.amdhsa_exception_fp_ieee_overflow 0
+		.amdhsa_exception_fp_ieee_underflow 0
+		.amdhsa_exception_fp_ieee_inexact 0
+		.amdhsa_exception_int_div_zero 0
+	.end_amdhsa_kernel
+	.text
+.Lfunc_end0:
+	.size	carry_chain, .Lfunc_end0-carry_chain
+                                        ; -- End function
+	.set carry_chain.num_vgpr, 16
+	.set carry_chain.num_agpr, 0
+	.set carry_chain.numbered_sgpr, 7
+	.set carry_chain.num_named_barrier, 0
+	.set carry_chain.private_seg_size, 0
+	.set carry_chain.uses_vcc, 1
+	.set carry_chain.uses_flat_scratch, 0
+	.set carry_chain.has_dyn_sized_stack, 0
+	.set carry_chain.has_recursion, 0
+	.set carry_chain.has_indirect_call, 0
+	.section	.AMDGPU.csdata,"",@progbits
+	.text
+	.p2alignl 6, 3212836864
+	.fill 256, 4, 3212836864
+	.section	.AMDGPU.gpr_maximums,"",@progbits
+	.set amdgpu.max_num_vgpr, 0
+	.set amdgpu.max_num_agpr, 0
+	.set amdgpu.max_num_sgpr, 0
+	.set amdgpu.max_num_named_barrier, 0
+	.text
+	.type	__hip_cuid_,@object             ; @__hip_cuid_
+	.section	.bss,"aw",@nobits
+	.globl	__hip_cuid_
+__hip_cuid_:
+	.byte	0                               ; 0x0
+	.size	__hip_cuid_, 1
+
+	.ident	"Debian clang version 22.1.8 (1~deb12u1)"
+	.section	".note.GNU-stack","",@progbits
+	.addrsig
+	.addrsig_sym __hip_cuid_
+	.amdgpu_metadata
+---
+amdhsa.kernels:
+  - .agpr_count:     0
+    .args:
+      - .actual_access:  write_only
+        .address_space:  global
+        .offset:         0
+        .size:           8
+        .value_kind:     global_buffer
+      - .actual_access:  read_only
+        .address_space:  global
+        .offset:         8
+        .size:           8
+        .value_kind:     global_buffer
+      - .offset:         16
+        .size:           4
+        .value_kind:     by_value
+    .group_segment_fixed_size: 0
+    .kernarg_segment_align: 8
+    .kernarg_segment_size: 20
+    .max_flat_workgroup_size: 256
+    .name:           carry_chain
+    .private_segment_fixed_size: 0
+    .sgpr_count:     13
+    .sgpr_spill_count: 0
+    .symbol:         carry_chain.kd
+    .uniform_work_group_size: 1
+    .uses_dynamic_stack: false
+    .vgpr_count:     16
+    .vgpr_spill_count: 0
+    .wavefront_size: 64
+amdhsa.target:   amdgcn-amd-amdhsa--gfx942
+amdhsa.version:
+  - 1
+  - 2
+...
+
+	.end_amdgpu_metadata

@@ -1,0 +1,164 @@
+	.amdgcn_target "amdgcn-amd-amdhsa--gfx950"
+	.amdhsa_code_object_version 6
+	.text
+	.protected	divergent_trips         ; -- Begin function divergent_trips
+	.globl	divergent_trips
+	.p2align	8
+	.type	divergent_trips,@function
+divergent_trips:                        ; @divergent_trips
+	s_load_dwordx2 s[2:3], s[0:1], 0x10
+	v_lshlrev_b32_e32 v1, 2, v0
+	v_mov_b32_e32 v5, 0
+	v_lshlrev_b32_e32 v0, 2, v0
+	s_waitcnt lgkmcnt(0)
+	global_load_dword v4, v1, s[2:3]
+	s_load_dwordx2 s[2:3], s[0:1], 0x0
+	v_mov_b32_e32 v1, 0
+	s_waitcnt vmcnt(0)
+	v_cmp_lt_i32_e32 vcc, 0, v4
+	s_and_saveexec_b64 s[4:5], vcc
+	s_cbranch_execz .LBB0_4
+	s_load_dwordx2 s[6:7], s[0:1], 0x8
+	s_mov_b64 s[8:9], 0x100
+	s_mov_b64 s[0:1], 0
+	v_mov_b32_e32 v5, 0
+	s_waitcnt lgkmcnt(0)
+	v_lshl_add_u64 v[2:3], s[6:7], 0, v[0:1]
+	v_lshl_add_u64 v[2:3], v[2:3], 0, s[8:9]
+	s_mov_b64 s[6:7], 0x400
+.LBB0_2:                                ; =>This Inner Loop Header: Depth=1
+	global_load_dword v1, v[2:3], off offset:-256
+	global_load_dword v6, v[2:3], off
+	v_add_u32_e32 v4, -1, v4
+	v_cmp_eq_u32_e32 vcc, 0, v4
+	v_lshl_add_u64 v[2:3], v[2:3], 0, s[6:7]
+	s_or_b64 s[0:1], vcc, s[0:1]
+	s_waitcnt vmcnt(1)
+	v_exp_f32_e32 v1, v1
+	s_waitcnt vmcnt(0)
+	v_fmac_f32_e32 v5, v1, v6
+	s_andn2_b64 exec, exec, s[0:1]
+	s_cbranch_execnz .LBB0_2
+	s_or_b64 exec, exec, s[0:1]
+.LBB0_4:
+	s_or_b64 exec, exec, s[4:5]
+	s_waitcnt lgkmcnt(0)
+	global_store_dword v0, v5, s[2:3]
+	s_endpgm
+	.section	.rodata,"a",@progbits
+	.p2align	6, 0x0
+	.amdhsa_kernel divergent_trips
+		.amdhsa_group_segment_fixed_size 0
+		.amdhsa_private_segment_fixed_size 0
+		.amdhsa_kernarg_size 24
+		.amdhsa_user_sgpr_count 2
+		.amdhsa_user_sgpr_dispatch_ptr 0
+		.amdhsa_user_sgpr_queue_ptr 0
+		.amdhsa_user_sgpr_kernarg_segment_ptr 1
+		.amdhsa_user_sgpr_dispatch_id 0
+		.amdhsa_user_sgpr_kernarg_preload_length 0
+		.amdhsa_user_sgpr_kernarg_preload_offset 0
+		.amdhsa_user_sgpr_private_segment_size 0
+		.amdhsa_uses_dynamic_stack 0
+		.amdhsa_enable_private_segment 0
+		.amdhsa_system_sgpr_workgroup_id_x 1
+		.amdhsa_system_sgpr_workgroup_id_y 0
+		.amdhsa_system_sgpr_workgroup_id_z 0
+		.amdhsa_system_sgpr_workgroup_info 0
+		.amdhsa_system_vgpr_workitem_id 0
+		.amdhsa_next_free_vgpr 7
+		.amdhsa_next_free_sgpr 10
+		.amdhsa_accum_offset 8
+		.amdhsa_reserve_vcc 1
+		.amdhsa_float_round_mode_32 0
+		.amdhsa_float_round_mode_16_64 0
+		.amdhsa_float_denorm_mode_32 3
+		.amdhsa_float_denorm_mode_16_64 3
+		.amdhsa_dx10_clamp 1
+		.amdhsa_ieee_mode 1
+		.amdhsa_fp16_overflow 0
+		.amdhsa_tg_split 0
+		.amdhsa_exception_fp_ieee_invalid_op 0
+		.amdhsa_exception_fp_denorm_src 0
+		.amdhsa_exception_fp_ieee_div_zero 0
+		.amdhsa_exception_fp_ieee_overflow 0
+		.amdhsa_exception_fp_ieee_underflow 0
+		.amdhsa_exception_fp_ieee_inexact 0
+		.amdhsa_exception_int_div_zero 0
+	.end_amdhsa_kernel
+	.text
+.Lfunc_end0:
+	.size	divergent_trips, .Lfunc_end0-divergent_trips
+                                        ; -- End function
+	.set divergent_trips.num_vgpr, 7
+	.set divergent_trips.num_agpr, 0
+	.set divergent_trips.numbered_sgpr, 10
+	.set divergent_trips.num_named_barrier, 0
+	.set divergent_trips.private_seg_size, 0
+	.set divergent_trips.uses_vcc, 1
+	.set divergent_trips.uses_flat_scratch, 0
+	.set divergent_trips.has_dyn_sized_stack, 0
+	.set divergent_trips.has_recursion, 0
+	.set divergent_trips.has_indirect_call, 0
+	.section	.AMDGPU.csdata,"",@progbits
+	.text
+	.p2alignl 6, 3212836864
+	.fill 256, 4, 3212836864
+	.section	.AMDGPU.gpr_maximums,"",@progbits
+	.set amdgpu.max_num_vgpr, 0
+	.set amdgpu.max_num_agpr, 0
+	.set amdgpu.max_num_sgpr, 0
+	.set amdgpu.max_num_named_barrier, 0
+	.text
+	.type	__hip_cuid_,@object             ; @__hip_cuid_
+	.section	.bss,"aw",@nobits
+	.globl	__hip_cuid_
+__hip_cuid_:
+	.byte	0                               ; 0x0
+	.size	__hip_cuid_, 1
+
+	.ident	"Debian clang version 22.1.8 (1~deb12u1)"
+	.section	".note.GNU-stack","",@progbits
+	.addrsig
+	.addrsig_sym __hip_cuid_
+	.amdgpu_metadata
+---
+amdhsa.kernels:
+  - .agpr_count:     0
+    .args:
+      - .actual_access:  write_only
+        .address_space:  global
+        .offset:         0
+        .size:           8
+        .value_kind:     global_buffer
+      - .actual_access:  read_only
+        .address_space:  global
+        .offset:         8
+        .size:           8
+        .value_kind:     global_buffer
+      - .actual_access:  read_only
+        .address_space:  global
+        .offset:         16
+        .size:           8
+        .value_kind:     global_buffer
+    .group_segment_fixed_size: 0
+    .kernarg_segment_align: 8
+    .kernarg_segment_size: 24
+    .max_flat_workgroup_size: 256
+    .name:           divergent_trips
+    .private_segment_fixed_size: 0
+    .sgpr_count:     16
+    .sgpr_spill_count: 0
+    .symbol:         divergent_trips.kd
+    .uniform_work_group_size: 1
+    .uses_dynamic_stack: false
+    .vgpr_count:     7
+    .vgpr_spill_count: 0
+    .wavefront_size: 64
+amdhsa.target:   amdgcn-amd-amdhsa--gfx950
+amdhsa.version:
+  - 1
+  - 2
+...
+
+	.end_amdgpu_metadata

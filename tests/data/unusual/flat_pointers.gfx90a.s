@@ -1,0 +1,155 @@
+	.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"
+	.amdhsa_code_object_version 6
+	.text
+	.protected	flat_pointers           ; -- Begin function flat_pointers
+	.globl	flat_pointers
+	.p2align	8
+	.type	flat_pointers,@function
+flat_pointers:                          ; @flat_pointers
+	s_load_dwordx2 s[0:1], s[4:5], 0x8
+	s_waitcnt lgkmcnt(0)
+	s_cmp_lt_i32 s1, 1
+	s_cbranch_scc1 .LBB0_3
+	s_load_dwordx2 s[4:5], s[4:5], 0x0
+	s_mov_b64 s[2:3], src_shared_base
+	s_cmp_eq_u32 s0, 0
+	v_lshlrev_b32_e32 v0, 2, v0
+	s_mov_b32 s2, 0
+	s_waitcnt lgkmcnt(0)
+	s_cselect_b32 s0, s5, s3
+	s_cselect_b32 s3, s4, 0
+	v_mov_b32_e32 v1, s0
+	v_add_co_u32_e32 v0, vcc, s3, v0
+	v_addc_co_u32_e32 v1, vcc, 0, v1, vcc
+.LBB0_2:                                ; =>This Inner Loop Header: Depth=1
+	v_add_co_u32_e32 v2, vcc, 4, v0
+	v_addc_co_u32_e32 v3, vcc, 0, v1, vcc
+	flat_load_dword v2, v[2:3]
+	v_mov_b32_e32 v3, s2
+	ds_read_b32 v3, v3
+	s_add_i32 s1, s1, -1
+	s_add_i32 s2, s2, 4
+	s_cmp_eq_u32 s1, 0
+	s_waitcnt vmcnt(0) lgkmcnt(0)
+	v_fmac_f32_e32 v3, 0x40400000, v2
+	flat_store_dword v[0:1], v3
+	v_add_co_u32_e32 v0, vcc, 0x100, v0
+	v_addc_co_u32_e32 v1, vcc, 0, v1, vcc
+	s_cbranch_scc0 .LBB0_2
+.LBB0_3:
+	s_endpgm
+	.section	.rodata,"a",@progbits
+	.p2align	6, 0x0
+	.amdhsa_kernel flat_pointers
+		.amdhsa_group_segment_fixed_size 4096
+		.amdhsa_private_segment_fixed_size 0
+		.amdhsa_kernarg_size 16
+		.amdhsa_user_sgpr_count 6
+		.amdhsa_user_sgpr_private_segment_buffer 1
+		.amdhsa_user_sgpr_dispatch_ptr 0
+		.amdhsa_user_sgpr_queue_ptr 0
+		.amdhsa_user_sgpr_kernarg_segment_ptr 1
+		.amdhsa_user_sgpr_dispatch_id 0
+		.amdhsa_user_sgpr_flat_scratch_init 0
+		.amdhsa_user_sgpr_kernarg_preload_length 0
+		.amdhsa_user_sgpr_kernarg_preload_offset 0
+		.amdhsa_user_sgpr_private_segment_size 0
+		.amdhsa_uses_dynamic_stack 0
+		.amdhsa_system_sgpr_private_segment_wavefront_offset 0
+		.amdhsa_system_sgpr_workgroup_id_x 1
+		.amdhsa_system_sgpr_workgroup_id_y 0
+		.amdhsa_system_sgpr_workgroup_id_z 0
+		.amdhsa_system_sgpr_workgroup_info 0
+		.amdhsa_system_vgpr_workitem_id 0
+		.amdhsa_next_free_vgpr 4
+		.amdhsa_next_free_sgpr 6
+		.amdhsa_accum_offset 4
+		.amdhsa_reserve_vcc 1
+		.amdhsa_reserve_flat_scratch 0
+		.amdhsa_float_round_mode_32 0
+		.amdhsa_float_round_mode_16_64 0
+		.amdhsa_float_denorm_mode_32 3
+		.amdhsa_float_denorm_mode_16_64 3
+		.amdhsa_dx10_clamp 1
+		.amdhsa_ieee_mode 1
+		.amdhsa_fp16_overflow 0
+		.amdhsa_tg_split 0
+		.amdhsa_exception_fp_ieee_invalid_op 0
+		.amdhsa_exception_fp_denorm_src 0
+		.amdhsa_exception_fp_ieee_div_zero 0
+		.amdhsa_exception_fp_ieee_overflow 0
+		.amdhsa_exception_fp_ieee_underflow 0
+		.amdhsa_exception_fp_ieee_inexact 0
+		.amdhsa_exception_int_div_zero 0
+	.end_amdhsa_kernel
+	.text
+.Lfunc_end0:
+	.size	flat_pointers, .Lfunc_end0-flat_pointers
+                                        ; -- End function
+	.set flat_pointers.num_vgpr, 4
+	.set flat_pointers.num_agpr, 0
+	.set flat_pointers.numbered_sgpr, 6
+	.set flat_pointers.num_named_barrier, 0
+	.set flat_pointers.private_seg_size, 0
+	.set flat_pointers.uses_vcc, 1
+	.set flat_pointers.uses_flat_scratch, 0
+	.set flat_pointers.has_dyn_sized_stack, 0
+	.set flat_pointers.has_recursion, 0
+	.set flat_pointers.has_indirect_call, 0
+	.section	.AMDGPU.csdata,"",@progbits
+	.text
+	.p2alignl 6, 3212836864
+	.fill 256, 4, 3212836864
+	.section	.AMDGPU.gpr_maximums,"",@progbits
+	.set amdgpu.max_num_vgpr, 0
+	.set amdgpu.max_num_agpr, 0
+	.set amdgpu.max_num_sgpr, 0
+	.set amdgpu.max_num_named_barrier, 0
+	.text
+	.type	__hip_cuid_,@object             ; @__hip_cuid_
+	.section	.bss,"aw",@nobits
+	.globl	__hip_cuid_
+__hip_cuid_:
+	.byte	0                               ; 0x0
+	.size	__hip_cuid_, 1
+
+	.ident	"Debian clang version 22.1.8 (1~deb12u1)"
+	.section	".note.GNU-stack","",@progbits
+	.addrsig
+	.addrsig_sym __hip_cuid_
+	.amdgpu_metadata
+---
+amdhsa.kernels:
+  - .agpr_count:     0
+    .args:
+      - .address_space:  global
+        .offset:         0
+        .size:           8
+        .value_kind:     global_buffer
+      - .offset:         8
+        .size:           4
+        .value_kind:     by_value
+      - .offset:         12
+        .size:           4
+        .value_kind:     by_value
+    .group_segment_fixed_size: 4096
+    .kernarg_segment_align: 8
+    .kernarg_segment_size: 16
+    .max_flat_workgroup_size: 256
+    .name:           flat_pointers
+    .private_segment_fixed_size: 0
+    .sgpr_count:     10
+    .sgpr_spill_count: 0
+    .symbol:         flat_pointers.kd
+    .uniform_work_group_size: 1
+    .uses_dynamic_stack: false
+    .vgpr_count:     4
+    .vgpr_spill_count: 0
+    .wavefront_size: 64
+amdhsa.target:   amdgcn-amd-amdhsa--gfx90a
+amdhsa.version:
+  - 1
+  - 2
+...
+
+	.end_amdgpu_metadata
