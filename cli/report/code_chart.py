@@ -38,7 +38,9 @@ def code_chart(timed: TimedCode, limits: Mapping[str, int], is_input: bool) -> C
     ends = (*(row.slot + 1 for row in rows if row.style != "mark"), *(it.start + it.cycles for it in stalls))
     cycles = max([timeline.cycles, *ends])
     lanes = {
-        name: list(folded(bars, cycles, timed.is_loop)) for name, bars in _lanes(timed, rows).items() if bars
+        name: list(folded(bars, cycles, timed.is_loop))
+        for name, bars in _lanes(timed, rows, cycles).items()
+        if bars
     }
     return Chart(
         cycles,
@@ -68,7 +70,7 @@ def _rows(timed: TimedCode, slots: Sequence[int], is_input: bool) -> Iterator[Ro
         )
 
 
-def _lanes(timed: TimedCode, rows: Sequence[Row]) -> dict[str, list[Bar]]:
+def _lanes(timed: TimedCode, rows: Sequence[Row], cycles: int) -> dict[str, list[Bar]]:
     stages = (f"stage {stage}" for stage in sorted({row.stage for row in rows if row.stage is not None}))
     lanes: dict[str, list[Bar]] = {name: [] for name in ("issue", *stages, "matrix", "VALU", "LDS", "memory")}
     for index, (effects, row) in enumerate(zip(timed.code, rows, strict=True)):
@@ -83,7 +85,7 @@ def _lanes(timed: TimedCode, rows: Sequence[Row]) -> dict[str, list[Bar]]:
         if timing.valu:
             lanes["VALU"].append(replace(issue, cycles=timing.valu))
         if timing.counters:
-            flight = replace(issue, cycles=timing.latency, style=f"{row.style} flight")
+            flight = replace(issue, cycles=min(timing.latency, cycles), style=f"{row.style} flight")
             lanes["LDS" if Trait.DS in effects.traits else "memory"] += [flight, issue]
     # Issue slots are drawn last, so that no other op's flight covers one.
     return {name: sorted(bars, key=lambda bar: "flight" not in bar.style) for name, bars in lanes.items()}

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import geometric_mean
 
 from shadowfill.benchmarks.rows import Row, best_bounds
@@ -51,6 +51,12 @@ def suite_page(rows: Sequence[Row], conclusions: Sequence[str] = ()) -> str:
     by_name: dict[str, list[Row]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.scheduler != "optimal"):
         by_name[row.scheduler + ("" if row.latencies == "true" else " (LLVM's latencies)")].append(row)
+    inputs = {row.loop: row for row in rows if row.baseline_cycles and row.latencies == "true"}
+    if inputs:
+        by_name["input"] += (
+            replace(row, scheduler="input", status="done", cycles=row.baseline_cycles, seconds=0)
+            for row in inputs.values()
+        )
     series = [_series(name, index, own, bounds) for index, (name, own) in enumerate(by_name.items())]
     gaps, times = [dot for it in series for dot in it.gaps], [dot for it in series for dot in it.times]
     return render(

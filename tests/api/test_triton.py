@@ -1,4 +1,4 @@
-"""The hook with the real Triton, compiling ahead of time, and the commands for HIP, as the manual has them."""
+"""The hook with the real Triton, compiling ahead of time, and the commands for HIP."""
 
 import importlib.util
 import json

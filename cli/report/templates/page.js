@@ -74,9 +74,10 @@ class Comparison {
     for (let cycle = Math.floor(first / step) * step; cycle < end; cycle += step) add(this.axis, cycle, cycle, step, 0);
     this.bars.forEach((bars, side) => {
       for (const bar of bars) {
-        const start = bar.x.baseVal.value, cycles = bar.width.baseVal.value;
-        if (cycles * pixels < NARROWEST_LABEL || start > last || start + cycles < first) continue;
-        if (bar.classList.contains("flight")) continue;
+        const start = Math.max(bar.x.baseVal.value, first);
+        const cycles = bar.x.baseVal.value + bar.width.baseVal.value - start;
+        if (cycles * pixels < NARROWEST_LABEL || start > last) continue;
+        if (bar.matches(".flight, .by-source :not(.picked)")) continue;
         const text = bar.dataset.why ?? this.rows[side][bar.dataset.row].querySelector("code").textContent;
         add(bar.closest(".track"), text, start, cycles, Math.floor(bar.y.baseVal.value));
       }
@@ -116,8 +117,7 @@ class Comparison {
     const line = this.root.querySelector(`tr[data-source="${number}"]`);
     if (line.classList.contains("picked") && this.root.classList.contains("by-source")) return this.pick([]);
     const rows = this.rows.flat().filter((row) => row.dataset.source === number);
-    this.pick(rows);
-    this.root.classList.add("by-source");
+    this.pick(rows, true);
     this.reveal(rows, null);
   }
 
@@ -133,11 +133,12 @@ class Comparison {
     this.reveal([row, ...rows], clickedIn);
   }
 
-  pick(rows) {
-    this.root.classList.remove("by-source");
+  pick(rows, dimsTheRest = false) {
+    this.root.classList.toggle("by-source", dimsTheRest);
     all(this.root, ".picked, .blocker").forEach((element) => element.classList.remove("picked", "blocker"));
     this.mark(rows, "picked");
     this.root.querySelector(`tr[data-source="${rows[0]?.dataset.source}"]`)?.classList.add("picked");
+    this.label();
   }
 
   mark(rows, name) {
@@ -156,8 +157,10 @@ class Comparison {
       if (row && listing !== except) listing.scrollTop = row.dataset.row * height - listing.clientHeight / 2;
     });
     if (except !== this.timeline) {
-      const cycle = Number(rows[0].querySelector("b").textContent);
-      this.timeline.scrollLeft = this.window * ((this.zoom * (cycle + 0.5)) / this.span - 0.5);
+      const panel = all(this.root, ".panel")[rows[0].closest("[data-side]").dataset.side];
+      const stall = panel.querySelector(`.stall[data-row="${rows[0].dataset.row}"]`);
+      const cycle = stall?.x.baseVal.value ?? Number(rows[0].querySelector("b").textContent);
+      this.timeline.scrollLeft = this.window * ((this.zoom * cycle) / this.span - 0.2);
     }
     if (!except) this.timeline.scrollIntoView({ block: "nearest" });
   }
