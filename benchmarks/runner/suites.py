@@ -206,7 +206,8 @@ def _slothy(request: Request) -> Iterator[Job]:
 def _scaling(request: Request) -> Iterator[Job]:
     for size, command in product(_SIZES, ("analyze", "verify", "optimal")):
         runner = "shadowfill.benchmarks.scaling:scaling_rows"
-        yield _job(request, f"loop-{size}.s", runner, command, size=size)
+        job = _job(request, f"loop-{size}.s", runner, command, size=size)
+        yield replace(job, runs=2)  # an overrun is to be measured
 
 
 SUITES = {
