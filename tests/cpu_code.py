@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+from shadowfill.ir.mir.module import stated_cpu
 from shadowfill.targets.cpu.catalog import load_table
 from shadowfill.toolchain.llc import Llc
 from shadowfill.toolchain.qemu import compile_c, harness
@@ -24,7 +25,7 @@ def saved(folder, text, name="k.ll"):
 
 @cache
 def plain_assembly(ir):
-    return Llc(("-O3", "-enable-pipeliner=false")).run(ir).stdout
+    return Llc(("-O3", f"-mcpu={stated_cpu(ir)}", "-enable-pipeliner=false")).run(ir).stdout
 
 
 @cache
