@@ -11,7 +11,7 @@ from shadowfill.auditors.auditor import OUT_OF_TIME, Auditor, PassFailed, Setup,
 from shadowfill.auditors.findings import AuditFinding, FunctionAudit
 from shadowfill.auditors.fma_inputs import generate
 from shadowfill.auditors.fma_rules import only_fma_rules
-from shadowfill.auditors.mir_subject import MirSubject, output_of, on_mir
+from shadowfill.auditors.mir_subject import MirSubject, on_mir, output_of
 from shadowfill.heuristics.combine import combine
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.mir.code import MirFile, MirFunction, MirInstruction
@@ -98,7 +98,9 @@ def _stages(subject: MirSubject, setup: Setup) -> tuple[list[_Stage], list[Audit
     try:
         legal = output_of(setup.run(first.command([_LEGALIZER]), combined.text).stdout, combined)
     except PassFailed as failed:
-        doubt = AuditFinding(kind="uncertain", cause="not-legalized", message=f"{_POST} was not reached: {failed}")
+        doubt = AuditFinding(
+            kind="uncertain", cause="not-legalized", message=f"{_POST} was not reached: {failed}"
+        )
         if len(combined.functions) > 1:
             raise PassFailed(doubt) from None
         return [first], [doubt]

@@ -145,7 +145,11 @@ def _figures(
         figures["port_agrees"] = packed_by_llvm(webs) == packed_by_pass(webs, after)
         figures["spreads_poison"] = prove_same(webs.function, after, setup.budget).verdict == "poison"
     if real:
-        figures |= {"llc": asdict(real[0]), "best_llc": asdict(real[1]), "llc_gain": real[0].total - real[1].total}
+        figures |= {
+            "llc": asdict(real[0]),
+            "best_llc": asdict(real[1]),
+            "llc_gain": real[0].total - real[1].total,
+        }
     return figures
 
 

@@ -44,7 +44,9 @@ def on_mir(
         def from_source(finding: AuditFinding) -> AuditFinding:
             if source.is_mir or not finding.run:
                 return finding
-            return replace(finding, run=f"{run_line([*subject.llc, *lowering])} | {finding.run.replace(' %s', '')}")
+            return replace(
+                finding, run=f"{run_line([*subject.llc, *lowering])} | {finding.run.replace(' %s', '')}"
+            )
 
         try:
             audits = list(audit(subject, setup))

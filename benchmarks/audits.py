@@ -79,15 +79,21 @@ def _report(title: str, found: Sequence[Row]) -> bool:
     differing = [row.function for row in judged if not row.port_agrees]
     causes = Counter(cause for row in found for cause in row.faults + row.others)
     unconfirmed = sum(row.unconfirmed for row in found)
-    print(f"{title}: {len(found)} functions, {len(found) / sum(row.seconds for row in found):.1f} a CPU second")
+    print(
+        f"{title}: {len(found)} functions, {len(found) / sum(row.seconds for row in found):.1f} a CPU second"
+    )
     print(f"  the port agrees on {len(judged) - len(differing)} of {len(judged)}", *differing[:10])
     print(f"  {sum(len(row.faults) for row in found)} faults, {unconfirmed} of them unconfirmed")
     print("  " + (", ".join(f"{cause} {count}" for cause, count in causes.most_common()) or "no findings"))
-    gains = [((row.cost or 0) - (row.best_cost or 0), row.llc_gain) for row in found if row.llc_gain is not None]
+    gains = [
+        ((row.cost or 0) - (row.best_cost or 0), row.llc_gain) for row in found if row.llc_gain is not None
+    ]
     if len(set(gains)) > 10:
         model, real = zip(*gains, strict=True)
         better, worse = sum(each > 0 for each in real), sum(each < 0 for each in real)
-        print(f"  where the model gains, llc's code is better in {better} and worse in {worse} of {len(gains)};")
+        print(
+            f"  where the model gains, llc's code is better in {better} and worse in {worse} of {len(gains)};"
+        )
         print(f"  the two gains correlate by {correlation(model, real):.2f}")
     return not unconfirmed and len(differing) <= (1 - _LEAST_AGREEMENT) * len(judged)
 
@@ -109,7 +115,9 @@ def main() -> int:
         }
         for kind, sources in inputs.items():
             if sources:
-                passed.append(_report(f"{suite}, {kind}", [row for each in sources for row in rows(suite, each)]))
+                passed.append(
+                    _report(f"{suite}, {kind}", [row for each in sources for row in rows(suite, each)])
+                )
     return int(not all(passed))
 
 

@@ -1,130 +1,120 @@
-"""Small faults put into AMDGPU assembly, of the kinds that schedulers and peepholes make.
+"""Puts faults into what `solve` writes, and holds each verdict of `verify` against concrete runs.
 
-Values are changed only at instructions whose result can reach a store or a branch. A mutant may
-still be harmless, as when the register put in holds the same value.
+Small kernels get more mutants than large ones, so that each takes about the same time.
 """
 
-import random
-import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import argparse
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
 
-from shadowfill.ir.amdgpu.syntax import register_file
-from shadowfill.ir.instruction import Register
-from shadowfill.ir.program import Function, Program
-from shadowfill.targets.amdgpu.effects import Effects, Trait
-from shadowfill.targets.amdgpu.machine import Machine
-from shadowfill.targets.amdgpu.spelling import with_registers
+import shadowfill
+from shadowfill.benchmarks.emulator import Judge
+from shadowfill.benchmarks.mutation import Mutant, mutants
+from shadowfill.benchmarks.runner.folders import LAUNCH, lds_sizes
+from shadowfill.flows.verification import verify
+from shadowfill.ir.amdgpu.reader import read_program
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.errors import InputError
+from shadowfill.ir.files import read_text
+from shadowfill.options import Options
+from shadowfill.targets.amdgpu.machine import load_machine
 
-# New code for some lines, by their numbers.
-_Edit = dict[int, str]
-_OTHER_OPCODE = {
-    "add_f32": "mul_f32",
-    "mul_f32": "add_f32",
-    "add_u32_e": "sub_u32_e",
-    "v_and_b32": "v_or_b32",
-}
-_CONSTANT = re.compile(r"(?<=, )([1-9]\d?)(?=,|$)|(?<=offset:)(\d+)")
-
-
-@dataclass(frozen=True)
-class Mutant:
-    kind: str
-    line: int
-    text: str
+KERNELS = Path(__file__).parent / "kernels"
+_SECONDS_A_MUTANT = 20.0
+# Of the refuted, only every so many are run: they show how much the runs can see.
+_REFUTED_RUN = 10
 
 
-def mutants(program: Program, machine: Machine, seed: int, lines: range | None = None) -> Iterator[Mutant]:
-    """All mutants of the given `lines`, in random order but with the kinds in turn."""
-    chance = random.Random(seed)
-    edits: dict[str, list[_Edit]] = {kind: [] for kind in _KINDS}
-    for function in program.functions:
-        for earlier, effects in _needed(function, machine):
-            if lines is None or effects.instruction.line in lines:
-                for kind, mutate in _KINDS.items():
-                    edits[kind] += filter(None, [mutate(earlier, effects)])
-    for of_kind in edits.values():
-        chance.shuffle(of_kind)
-    while any(edits.values()):
-        for kind in [kind for kind in edits if edits[kind]]:
-            edit = edits[kind].pop()
-            texts = (
-                f"{line.labels}\t{edit[line.number]}\n" if line.number in edit else line.text
-                for line in program.lines
-            )
-            yield Mutant(kind, max(edit), "".join(texts))
-
-
-def _needed(function: Function, machine: Machine) -> list[tuple[Sequence[Effects], Effects]]:
-    """Stores and what they or branches depend on, each with what precedes it in its block."""
-    blocks = [[*map(machine.decode, block.instructions)] for block in function.blocks]
-    live_in: list[set[Register]] = [set() for _ in blocks]
-    found: dict[Effects, Sequence[Effects]] = {}
-    size = -1
-    while size < (size := sum(map(len, live_in))):
-        for index, block in reversed(list(enumerate(blocks))):
-            live = {register for to in function.blocks[index].successors for register in live_in[to]}
-            for at, effects in reversed(list(enumerate(block))):
-                stores = any(access.writes for access in effects.accesses)
-                if stores or not live.isdisjoint(effects.writes):
-                    found[effects] = block[:at]
-                if effects in found or Trait.BRANCH in effects.traits:
-                    live = live - effects.write_set | effects.read_set
-            live_in[index] |= live
-    return sorted(
-        ((earlier, one) for one, earlier in found.items()), key=lambda pair: pair[1].instruction.line
-    )
-
-
-def _dropped(earlier: Sequence[Effects], effects: Effects) -> _Edit:
-    return {effects.instruction.line: "s_nop 0"}
-
-
-def _swapped(earlier: Sequence[Effects], effects: Effects) -> _Edit:
-    """It changes places with the instruction that makes one of its inputs."""
-    maker = next((one for one in reversed(earlier[-4:]) if one.write_set & effects.read_set), None)
-    if maker is None or maker.instruction.text == effects.instruction.text:
-        return {}
-    first, second = maker.instruction, effects.instruction
-    return {first.line: second.text, second.line: first.text}
-
-
-def _misread(earlier: Sequence[Effects], effects: Effects) -> _Edit:
-    """One vector source becomes the registers below it."""
-    for field in effects.fields:
-        registers = effects.instruction.operands[field.operand].registers
-        if field.writes or register_file(registers[0]) != "v" or int(registers[0][1:]) < len(registers):
+def tally(before: str, after: str, count: int, seed: int, options: Options) -> Counter[str]:
+    """Counts the verdicts on mutants of `after`, and what the runs say. Prints each that is amiss."""
+    program = read_program(after)
+    machine = load_machine(program.cpu)
+    judge = Judge(after, machine)
+    counts: Counter[str] = Counter()
+    for mutant in islice(mutants(program, machine, seed), count):
+        result = verify("before.s", before, "after.s", mutant.text, options, Budget.of(_SECONDS_A_MUTANT))
+        verdict = result.verdict
+        counts[verdict] += 1
+        if verdict == "wrong" and counts[verdict] % _REFUTED_RUN:
             continue
-        lower = [f"v{int(register[1:]) - len(registers)}" for register in registers]
-        return {effects.instruction.line: with_registers(effects.instruction, {field.operand: lower}).text}
-    return {}
+        opinion = judge.opinion(mutant.text)
+        seen = "differs" if opinion.difference else "same" if mutant.line in opinion.lines else "unreached"
+        counts[f"{verdict} {seen}"] += 1
+        if verdict != "wrong" and opinion.difference:
+            causes = [opinion.difference, *(finding.message for finding in result.findings[:1])]
+            print(f"  {verdict}: {_described(mutant, after)}; {'; '.join(causes)}", flush=True)
+    return counts
 
 
-def _altered(earlier: Sequence[Effects], effects: Effects) -> _Edit:
-    """Another operation, constant or offset."""
-    text = effects.instruction.text
-    changed = _CONSTANT.sub(lambda match: str(int(match[0]) ^ (1 if match[1] else 16)), text, count=1)
-    for old, new in _OTHER_OPCODE.items():
-        if old in text:
-            changed = text.replace(old, new)
-    return {effects.instruction.line: changed} if changed != text else {}
+def _described(mutant: Mutant, original: str) -> str:
+    old, new = (
+        text.splitlines()[mutant.line - 1].partition(";")[0].strip() for text in (original, mutant.text)
+    )
+    return f"line {mutant.line} {mutant.kind}, `{old}` to `{new}`"
 
 
-def _unwaited(earlier: Sequence[Effects], effects: Effects) -> _Edit:
-    """The one wait between a load and its user goes."""
-    waits = []
-    for one in reversed(earlier):
-        if Trait.WAITCNT in one.traits:
-            waits.append(one)
-        elif Trait.LOAD in one.traits and one.write_set & effects.read_set:
-            return {waits[0].instruction.line: "s_nop 0"} if len(waits) == 1 else {}
-    return {}
+def summary(counts: Counter[str]) -> Iterable[str]:
+    for verdict in ("wrong", "unknown", "ok"):
+        differs, same, unreached = (counts[f"{verdict} {seen}"] for seen in ("differs", "same", "unreached"))
+        yield (
+            f"{verdict}: {counts[verdict]} mutants; of {differs + same + unreached} that were run, "
+            f"{differs} differ, {same} do not, and {unreached} lie where no run went"
+        )
 
 
-_KINDS: dict[str, Callable[[Sequence[Effects], Effects], _Edit]] = {
-    "dropped": _dropped,
-    "swapped": _swapped,
-    "misread": _misread,
-    "altered": _altered,
-    "unwaited": _unwaited,
-}
+def _solved(kernel: Path, folder: Path, seconds: float, seed: int) -> str:
+    output = folder / kernel.name
+    if not output.exists():
+        lds = (lds_sizes(kernel.with_name(LAUNCH)) or {}).get(kernel.stem, 0)
+        shadowfill.solve(kernel, output, time_limit=seconds, lds_bytes=lds, seed=seed)
+    return read_text(output)
+
+
+def run(kernels: Sequence[Path], folder: Path, total: int, seconds: float, seed: int) -> bool:
+    """Whether all that `solve` wrote is accepted, and nothing that is accepted runs differently."""
+    texts = {kernel: read_text(kernel) for kernel in kernels}
+    shares = {kernel: 1 / len(text) for kernel, text in texts.items()}
+    counts: Counter[str] = Counter()
+    is_sound, spent = True, 0.0
+    for kernel in sorted(kernels, key=shares.__getitem__, reverse=True):
+        before, after = texts[kernel], _solved(kernel, folder, seconds, seed)
+        started = time.process_time()
+        verdict = verify(str(kernel), before, kernel.name, after, Options(), Budget.of(600)).verdict
+        opinion = Judge(before, load_machine(read_program(before).cpu)).opinion(after)
+        runs = opinion.difference or ("it runs alike" if opinion.lines else "no run ends")
+        is_sound &= verdict == "ok" and not opinion.difference
+        count = round(total * shares[kernel] / sum(shares.values()))
+        found = tally(before, after, count, seed, Options())
+        made = found["ok"] + found["unknown"] + found["wrong"]
+        counts, total, spent = counts + found, total - made, spent + time.process_time() - started
+        del shares[kernel]
+        state = "unchanged" if after == before else "solved"
+        print(f"{kernel.stem:<42}{state}, {verdict}, {runs}; {made} mutants", flush=True)
+    print(*summary(counts), f"{spent:.0f} CPU s, without solving", sep="\n")
+    return is_sound and not counts["ok differs"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="for what `solve` writes; files that are there are reused")
+    parser.add_argument(
+        "kernels", nargs="*", type=Path, help="assembly, one kernel a file (default: the suite)"
+    )
+    parser.add_argument("--mutants", type=int, default=10_000, help="in all (default 10000)")
+    parser.add_argument("--time-limit", type=float, default=10.0, help="to solve each kernel (default 10)")
+    parser.add_argument("--seed", type=int, default=0)
+    given = parser.parse_args()
+    try:
+        given.folder.mkdir(parents=True, exist_ok=True)
+        kernels = [*dict.fromkeys(given.kernels)] or sorted(KERNELS.glob("*.s"))
+        sys.exit(not run(kernels, given.folder, given.mutants, given.time_limit, given.seed))
+    except (InputError, OSError) as error:
+        parser.exit(2, f"{error}\n")
+
+
+if __name__ == "__main__":
+    main()

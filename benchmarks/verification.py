@@ -5,16 +5,13 @@ import csv
 import sys
 import time
 from collections import Counter
-from itertools import islice
 from pathlib import Path
 
-from shadowfill.benchmarks.mutants import mutants
+from shadowfill.benchmarks.mutants import summary, tally
 from shadowfill.flows.verification import Verification, verify
-from shadowfill.ir.amdgpu.reader import read_program
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.options import Options
-from shadowfill.targets.amdgpu.machine import load_machine
 from shadowfill.toolchain.llc import Llc
 
 _HERE = Path(__file__).parent
@@ -53,29 +50,19 @@ def run_pairs() -> bool:
 
 
 def run_kernels(kernels: list[Path], count: int, seed: int) -> bool:
+    """Whether each is accepted, and each of its mutants that a run tells from it is refuted."""
     options = Options(assume_no_alias=True)
-    accepted, slowest, slowest_mutant = 0, 0.0, 0.0
-    verdicts: Counter[str] = Counter()
+    accepted, slowest = 0, 0.0
+    counts: Counter[str] = Counter()
     for kernel in kernels:
         before, after = two_schedules(kernel)
         result, seconds = timed(before, after, options, _SECONDS_A_KERNEL)
         accepted, slowest = accepted + (result.verdict == "ok"), max(slowest, seconds)
         print(f"{kernel.stem:<42}{result.verdict:<8}{seconds:5.2f} CPU s", flush=True)
-        program = read_program(after)
-        for mutant in islice(mutants(program, load_machine(program.cpu), seed), count):
-            result, seconds = timed(before, mutant.text, options, _SECONDS_A_KERNEL)
-            verdicts[result.verdict] += 1
-            slowest_mutant = max(slowest_mutant, seconds)
-            if result.verdict != "wrong":
-                old, new = (text.splitlines()[mutant.line - 1].strip() for text in (after, mutant.text))
-                cause = "".join(f"; {finding.message}" for finding in result.findings[:1])
-                print(f"  {result.verdict}: line {mutant.line} {mutant.kind}, `{old}` to `{new}`{cause}")
+        counts += tally(before, after, count, seed, options)
     print(f"kernels: {accepted} of {len(kernels)} accepted; the slowest takes {slowest:.2f} CPU s")
-    print(
-        f"mutants: {verdicts['wrong']} refuted, {verdicts['unknown']} unknown, {verdicts['ok']} proved harmless; "
-        f"the slowest takes {slowest_mutant:.2f} CPU s"
-    )
-    return accepted == len(kernels) and not verdicts["unknown"]
+    print(*summary(counts), sep="\n")
+    return accepted == len(kernels) and not counts["ok differs"] + counts["unknown differs"]
 
 
 def main() -> None:

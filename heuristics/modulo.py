@@ -17,6 +17,10 @@ from shadowfill.heuristics.serial.window import Priority, replace_window
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Problem, Schedule
 
+_HEAT = 0.03  # the mean share of the best II by which the walk may stray above it
+_LEAST_SLOTS, _LEAST_SHARE, _MOST_SHARE = 100, 0.3, 1.5  # of the II, in a window
+_PHASE_MOVES = 0.5  # the share of moves that shift a run of the input's ops together
+
 
 @dataclass(frozen=True)
 class _State:
@@ -49,10 +53,11 @@ class Walk:
         for _ in range(moves):
             if best.cost <= (0, bound) or budget.is_spent:
                 break
-            candidate = self._move(current)
-            if candidate and candidate.cost <= current.cost:
+            tolerance = int(_HEAT * best.kernel.ii * self._random.exponential())
+            candidate = self._move(current, max(0, best.kernel.ii + tolerance - current.kernel.ii))
+            if candidate and (candidate.cost <= current.cost or not candidate.overflow):
                 current = candidate
-                best = current
+                best = current if current.cost <= best.cost else best
         return settle(network.problem, network.schedule_of(best.kernel))
 
     def ease(self, schedule: Schedule, budget: Budget, moves: int) -> Schedule:
@@ -75,17 +80,18 @@ class Walk:
         excess = self._network.excess(kernel)
         return _State(kernel, excess, int(np.maximum(excess, 0).sum()))
 
-    def _move(self, state: _State) -> _State | None:
+    def _move(self, state: _State, tolerance: int = 0) -> _State | None:
         random, ii = self._random, state.kernel.ii
         self.moves += 1
         direction = self._directions[random.integers(2)]
-        slots = min(ii, int(24 * 2 ** (random.random() * 4.5)))
+        least = min(_LEAST_SLOTS, 1 + _LEAST_SHARE * ii)
+        slots = min(ii, int(least * (_MOST_SHARE * ii / least) ** random.random()))
         cut = int(random.integers(ii))
         eagerness = (None, None, 0, 1, 3)[random.integers(5)]
         kernel = replace_window(
             direction, state.kernel, state.excess, cut, slots, self._priority(slots), eagerness
         )
-        if kernel is None or (kernel.ii > ii and not state.overflow):
+        if kernel is None or (kernel.ii > ii + tolerance and not state.overflow):
             return None
         return self._state(kernel)
 
@@ -97,6 +103,8 @@ class Walk:
             offsets[random.integers(self._kinds)] = (
                 random.normal() * slots * (0.05, 0.2, 1.0)[random.integers(3)]
             )
-        return lambda nodes, positions: (
-            positions + offsets[self._kind[nodes]] + jitter * random.random(len(nodes))
-        )
+        shifts = offsets[self._kind]
+        if random.random() < _PHASE_MOVES:
+            first, last = sorted(random.integers(self._network.first_wait + 1, size=2))
+            shifts[first:last] += random.normal() * slots * 0.5
+        return lambda nodes, positions: positions + shifts[nodes] + jitter * random.random(len(nodes))

@@ -6,7 +6,7 @@ from ortools.sat.python.cp_model import FEASIBLE, OPTIMAL, CpModel, CpSolver
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.mir.code import MirFunction
-from shadowfill.ir.problem import Fusion, Problem
+from shadowfill.ir.problem import Problem
 from shadowfill.solver.search import search
 from shadowfill.targets.amdgpu.generic_fusion import Contraction
 from shadowfill.targets.amdgpu.generic_lowering import Lowering
@@ -25,18 +25,19 @@ def best_contractions(
     return made
 
 
-def fewest_slots(problem: Problem, budget: Budget) -> list[Fusion]:
+def fewest_slots(problem: Problem, budget: Budget) -> list[int]:
     """The most products that can go, whatever that does to the schedule; none if there is no time."""
     model = CpModel()
-    made = [model.new_bool_var("") for _ in problem.fusions]
+    fusions = {index: each for index, each in enumerate(problem.fusions) if problem.ops[each.product].uses}
+    made = [model.new_bool_var("") for _ in fusions]
     rivals = defaultdict(list)
-    for fusion, literal in zip(problem.fusions, made, strict=True):
+    for fusion, literal in zip(fusions.values(), made, strict=True):
         for user in fusion.users:
             rivals[user].append(literal)
     for literals in rivals.values():
         model.add_at_most_one(literals)
     # A packed product took one slot, which is saved only if both halves go.
-    saved = {fusion.product: literal for fusion, literal in zip(problem.fusions, made, strict=True)}
+    saved = {fusion.product: literal for fusion, literal in zip(fusions.values(), made, strict=True)}
     slots = [literal for product, literal in saved.items() if product not in problem.merge_of]
     for merge in problem.merges:
         if saved.keys() >= set(merge.parts):
@@ -47,4 +48,4 @@ def fewest_slots(problem: Problem, budget: Budget) -> list[Fusion]:
     solver.parameters.max_time_in_seconds, solver.parameters.num_workers = budget.seconds_left, 1
     if solver.solve(model) not in (OPTIMAL, FEASIBLE):
         return []
-    return [fusion for fusion, literal in zip(problem.fusions, made, strict=True) if solver.value(literal)]
+    return [index for index, literal in zip(fusions, made, strict=True) if solver.value(literal)]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from shadowfill.ir.problem import ISSUE, Bound, Merge, Problem, Use
+from shadowfill.ir.problem import ISSUE, Bound, Fusion, Merge, Problem, Use
 from shadowfill.solver.wording import list_ops, name_resource, plural
 
 
@@ -56,10 +56,11 @@ def load_bounds(problem: Problem, wait_slots: int) -> Iterator[Bound]:
 
 def _loads_by_merges(problem: Problem, resource: str, wait_slots: int) -> list[int]:
     """The least work for the resource with no merge made, with one, and so on."""
-    products = {fusion.product for fusion in problem.fusions}
+    fusions = [fusion for fusion in problem.fusions if problem.ops[fusion.product].uses]
+    products = {fusion.product for fusion in fusions}
     own = [work(op.uses, resource) for op in problem.ops]
     kept = [0 if index in products else cycles for index, cycles in enumerate(own)]
-    unfused = sorted(own[product] for product in products)[: len(products) - _most_fusions(problem)]
+    unfused = sorted(own[product] for product in products)[: len(products) - _most_fusions(fusions)]
     split = sum(kept) + (0 if products & problem.merge_of.keys() else sum(unfused))
     split += wait_slots if resource == ISSUE else 0
 
@@ -74,10 +75,9 @@ def _loads_by_merges(problem: Problem, resource: str, wait_slots: int) -> list[i
     return [load + (drain if merges > undelayed else 0) for merges, load in enumerate(loads)]
 
 
-def _most_fusions(problem: Problem) -> int:
+def _most_fusions(fusions: Sequence[Fusion]) -> int:
     """No user is in two fusions, so no more products can go than there are first users."""
-    products = {fusion.product for fusion in problem.fusions}
-    return min(len(products), len({fusion.users[0] for fusion in problem.fusions}))
+    return min(len({fusion.product for fusion in fusions}), len({fusion.users[0] for fusion in fusions}))
 
 
 def _resource_bound(problem: Problem, resource: str, cycles: int, load: int, wait_slots: int) -> Bound:

@@ -7,7 +7,7 @@ from shadowfill.oracle.checker.invariants import Registers
 from shadowfill.oracle.checker.verdict import Mismatch, Rules
 from shadowfill.oracle.semantics.contraction import is_contraction, unfused
 from shadowfill.oracle.semantics.equality import Comparison, equal
-from shadowfill.oracle.semantics.terms import Term
+from shadowfill.oracle.semantics.terms import Term, cone
 
 _SECONDS_A_REGISTER = 0.5
 
@@ -39,7 +39,9 @@ class Values:
     def merged(self, before: Registers, after: Registers) -> Registers:
         """AFTER's registers, with BEFORE's terms for those that are equal: an invariant sees only terms."""
         merged = dict(after)
-        originals = {unfused(term): term for term in before.values()} if self._contract else {}
+        # Where AFTER lags, it holds what BEFORE has computed on the way.
+        terms = (*cone(before.values()), *before.values()) if self._contract else ()
+        originals = {unfused(term): term for term in terms}
         for register, new in after.items():
             old = before[register]
             if old is new:

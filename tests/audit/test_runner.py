@@ -64,7 +64,9 @@ def test_a_seed_fixes_the_cases(name):
 
 def test_shrinking_leaves_what_the_finding_needs():
     text = "body: |\n  %0 = COPY $a\n  %1 = killed NEG %0\n  %2 = nsz BAD %1\n  %3 = ADD %2, %0\n  RET %3\n"
-    assert shrink(text, lambda each: "BAD" in each, Budget.of(10)) == "body: |\n  %0 = COPY $a\n  %2 = BAD %0\n"
+    assert (
+        shrink(text, lambda each: "BAD" in each, Budget.of(10)) == "body: |\n  %0 = COPY $a\n  %2 = BAD %0\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +87,17 @@ def test_the_command_goes_on_past_a_bad_file(tmp_path):
     good = (DATA / "unpack-undef.mir").read_text()
     (tmp_path / "good.mir").write_text(good)
     (tmp_path / "bad.mir").write_text(good.replace("V_PK_MUL", "V_PK_MULL"))
-    command = [sys.executable, "-m", "shadowfill.cli", "audit", "unpack", tmp_path, "--mcpu", "gfx942", "--json"]
+    command = [
+        sys.executable,
+        "-m",
+        "shadowfill.cli",
+        "audit",
+        "unpack",
+        tmp_path,
+        "--mcpu",
+        "gfx942",
+        "--json",
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     document = json.loads(done.stdout)
     assert (done.returncode, document["version"]) == (1, 1)

@@ -106,17 +106,18 @@ class _Wave:
     def _key(self, register, lane, may_overtake=()):
         if register[1].isdigit() and int(register[1:]) >= self.sizes[register[0]]:
             raise Fault(f"the descriptor gives no {register}")
-        for counter in self.pending.keys() - may_overtake:
-            if any(register in registers for _, registers in self.pending[counter]):
-                raise Fault(f"{register} is still being loaded")
+        for counter, queue in self.pending.items():
+            for _, registers in queue:
+                if register in registers and counter not in may_overtake:
+                    raise Fault(f"{register} is still being loaded")
         return register, lane if register[0] in "va" and register[1].isdigit() else 0
 
     def read(self, operand, lane=0, word=0):
-        if match := re.fullmatch(r"neg\((.*)\)|-([vs].*)", operand):
-            return self.read(match[1] or match[2], lane, word) ^ _SIGN
         if registers := _registers(operand):
             key = self._key(registers[word], lane)
-            return self.values.get(key, _hash(key))
+            return self.values[key] if key in self.values else _hash(key)
+        if match := re.fullmatch(r"neg\((.*)\)|-([vs].*)", operand):
+            return self.read(match[1] or match[2], lane, word) ^ _SIGN
         return _hash(operand) if "." in operand else int(operand, 0) >> 32 * word & _WORD
 
     def words(self, operand, lane):

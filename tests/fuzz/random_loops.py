@@ -74,6 +74,7 @@ class _Kernel:
         code = [*self.entry(), *self.some(0, 2), *self.loop(), *self.some(0, 2), *self.results(), "s_endpgm"]
         target = f"amdgcn-amd-amdhsa--{self.chip}{rng.choice(('', ':xnack-'))}"
         fields = {"next_free_vgpr": self.end + 16, "accum_offset": self.end, "next_free_sgpr": 18}
+        fields["group_segment_fixed_size"] = 65536  # few waves are quick to simulate
         lines = [
             *(f'.amdgcn_target "{target}"', ".text", f".type {name},@function", f"{name}:"),
             *code,

@@ -18,10 +18,11 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
-import shadowfill
 from fuzz import emulator
 from fuzz.random_loops import random_kernel
-from shadowfill.benchmarks.mutants import mutants
+
+import shadowfill
+from shadowfill.benchmarks.mutation import mutants
 from shadowfill.ir.amdgpu.reader import read_program
 from shadowfill.ir.budget import Budget
 from shadowfill.oracle.checker import Rules, check
@@ -53,6 +54,7 @@ def options_for(seed):
         "scheduler": rng.choices(("optimal", "ims", "sms", "list"), (6, 2, 1, 1))[0],
         "max_stages": rng.choice((1, 1, 2, 3, 3)),
         "keep_registers": rng.random() < 0.25,
+        "limits": rng.choice(({}, {}, {"vgpr": 24, "agpr": 16})),  # the most that a kernel has
     }
 
 
@@ -86,7 +88,7 @@ def solved(seed, seconds):
         trial.failures["refused by the checker"] = loop.reason
     if loop.status != "skipped" and not loop.lower_bound <= loop.cycles <= loop.baseline_cycles:
         trial.failures["wrong figures"] = f"{loop.lower_bound}, {loop.cycles}, {loop.baseline_cycles}"
-    if cause := differs(trial.before, trial.after):
+    if trial.after != trial.before and (cause := differs(trial.before, trial.after)):
         trial.failures["wrong output"] = cause
     return trial
 

@@ -50,10 +50,10 @@ def choices(
 
 
 def _other_choices(relaxed: Relaxed, budget: Budget) -> Iterator[list[Pair]]:
-    """With the schedule, where registers and chains count too. Then LLVM's, which may keep a multiply."""
+    """With the schedule, where registers and chains count too. Then LLVM's."""
     offer, problem = relaxed.offer, relaxed.problem
     if found := search(problem, budget.part(_SHARE), bound=relaxed.bound, polish=False).schedule:
-        yield offer.pairs_of(problem.fusions[index] for index in sorted(found.fused))
+        yield offer.pairs_of(found.fused)
     yield _greedy(offer)
 
 

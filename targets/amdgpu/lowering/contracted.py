@@ -72,6 +72,7 @@ class _Block:
         site = offer.lowered.site
         self._machine, self._permission = site.machine, offer.permission
         self._sizes, self._prove = sizes, prove
+        self._splittable = {node.position for node in offer.lowered.nodes if node.merge is not None}
         self._at_end = offer.lowered.live_out | (read_before_written(site.code) if site.is_loop else set())
 
     def contract(self, code: _Code, product: _Tag, wanted: _Wanted) -> _Code | None:
@@ -141,7 +142,7 @@ class _Block:
             for tag in tags[tags.index(product) + 1 :]
         ]
         live = [index for index, name in enumerate(whole.writes) if self._is_live(name, later)]
-        if len(live) == 1 and (parts := halves(whole)):
+        if len(live) == 1 and product.position in self._splittable and (parts := halves(whole)):
             return self._machine.decode(parts[live[0]])
         return whole if live else None
 

@@ -30,14 +30,30 @@ class Offer:
 
     @cached_property
     def removable(self) -> dict[int, list[int]]:
-        """The products that go if they are fused into all these users."""
-        users = defaultdict(list)
+        """The products that go if they are fused into all these users. A half that nobody reads goes too."""
+        users: dict[int, list[int]] = defaultdict(list)
         for product, user in self.pairs:
             users[product].append(user)
-        return {product: ops for product, ops in users.items() if len(ops) == len(self.readers[product])}
+        for merge in self.lowered.problem.merges:
+            if not users.keys().isdisjoint(merge.parts):
+                users |= {part: [] for part in merge.parts if part not in users}
+        return {
+            product: ops for product, ops in users.items() if len(ops) == len(self.readers.get(product, ()))
+        }
 
-    def pairs_of(self, fusions: Iterable[Fusion]) -> list[Pair]:
-        return [(each.product, user) for each in fusions for user in self.removable[each.product]]
+    @cached_property
+    def bypasses(self) -> list[list[Pair]]:
+        """A user may compute a product that stays for its other readers, and so have it sooner."""
+        groups = defaultdict(list)
+        for product, user in self.pairs:
+            groups[self.lowered.nodes[product].position, user].append((product, user))
+        return [pairs for pairs in groups.values() if any(len(self.readers[op]) > 1 for op, _ in pairs)]
+
+    def pairs_of(self, fusions: Iterable[int]) -> list[Pair]:
+        """For fusions of the problem that `with_fusions` makes."""
+        removals = ([(product, user) for user in users] for product, users in self.removable.items())
+        choices = [*removals, *self.bypasses]
+        return [pair for index in sorted(fusions) for pair in choices[index]]
 
 
 def offer_of(lowered: Lowered, permission: Permission) -> Offer:
@@ -84,46 +100,52 @@ def _contraction(lowered: Lowered, writer: int, reader: int, permission: Permiss
 def with_fusions(problem: Problem, offer: Offer) -> Problem:
     """A relaxation: any schedule of the block with some of the pairs contracted is one of this problem.
 
-    A fused product is a mark at the time of its first user. Whatever rests on which registers a product
-    or a user has is left out. A user of a product that has other readers may pass it by while it stays,
-    so it waits only for the factors.
+    A product that goes is a mark at the time of its first user. Whatever rests on which registers a
+    product or a user has is left out. A bypass removes nothing, so an added mark stands as its product.
     """
     if not offer.pairs:
         return problem
     products, users = ({pair[end] for pair in offer.pairs} for end in (0, 1))
+    products |= offer.removable.keys()
     edges = list(_edges_that_stand(problem, offer, products, users))
     factors = {product: [edge for edge in edges if edge.target == product] for product in products}
-    for product, user in offer.pairs:
-        if len(offer.readers[product]) > 1:
-            edges = [
-                edge for edge in edges if (edge.source, edge.target, edge.distance) != (product, user, 0)
-            ]
-            edges += [replace(edge, target=user, value=None) for edge in factors[product]]
-        else:
-            edges.append(Edge(product, user, 0, kind="order"))
-    ops = list(problem.ops)
-    for (product, user), made in offer.pairs.items():
+    edges += [
+        Edge(product, user, 0, kind="order")
+        for product, user in offer.pairs
+        if len(offer.readers[product]) == 1
+    ]
+    fusions = [*_removals(offer, edges, factors), *_bypasses(offer, edges, factors, len(problem.ops))]
+    ops = [*problem.ops, *[Op("a product that stays")] * bool(offer.bypasses)]
+    for product in products:
         ops[product] = replace(ops[product], head=0, tail=0)
+    for (_, user), made in offer.pairs.items():
         ops[user] = _either_way(ops[user], offer.lowered.nodes[user], made, offer.lowered)
     return replace(
         problem,
         ops=tuple(ops),
         edges=tuple(edges),
-        fusions=tuple(_fusions(offer, edges, factors)),
+        fusions=tuple(fusions),
         waits=tuple(_waits_that_stand(problem.waits, factors)),
     )
 
 
 def _edges_that_stand(problem: Problem, offer: Offer, products: set[int], users: set[int]) -> Iterator[Edge]:
+    flows = {(edge.source, edge.target, edge.distance) for edge in problem.edges if edge.kind == "data"}
+    quicker = {user for product, user in offer.pairs if _may_forward_sooner(offer, product, user)}
     for edge in problem.edges:
         ends = edge.source, edge.target
-        if edge.kind in _FROM_REGISTERS and not (products.isdisjoint(ends) and users.isdisjoint(ends)):
-            continue
-        if edge.kind != "data" and not products.isdisjoint(ends):
-            continue
-        # The wait state behind a packed op depends on the selectors of its first source.
-        is_packed = edge.source in users and "_pk_" in offer.lowered.nodes[edge.source].effects.opcode
-        yield replace(edge, latency=min(edge.latency, 1)) if is_packed else edge
+        if edge.kind == "data" or (edge.when and (*ends, edge.distance) in flows):
+            yield replace(edge, latency=min(edge.latency, 1)) if edge.source in quicker else edge
+        elif products.isdisjoint(ends) and (edge.kind not in _FROM_REGISTERS or users.isdisjoint(ends)):
+            yield edge
+
+
+def _may_forward_sooner(offer: Offer, product: int, user: int) -> bool:
+    """The wait state behind a packed op depends on a selector of its first source."""
+    old = [offer.lowered.nodes[op].whole for op in (product, user)]
+    new = multiply_add(old[0], old[1], offer.lowered.site.machine, offer.permission)
+    may_split = offer.lowered.nodes[user].has(Trait.PACKED_F32)
+    return new is not None and (may_split or Trait.PARTIAL_WRITE in old[1].traits - new.effects.traits)
 
 
 def _either_way(op: Op, node: Node, made: MultiplyAdd, lowered: Lowered) -> Op:
@@ -133,20 +155,30 @@ def _either_way(op: Op, node: Node, made: MultiplyAdd, lowered: Lowered) -> Op:
     return replace(op, uses=tuple(uses), head=0, tail=0)
 
 
-def _fusions(offer: Offer, edges: Sequence[Edge], factors: Mapping[int, list[Edge]]) -> Iterator[Fusion]:
+def _removals(offer: Offer, edges: Sequence[Edge], factors: Mapping[int, list[Edge]]) -> Iterator[Fusion]:
     nodes = offer.lowered.nodes
     for product, users in offer.removable.items():
         adds = [replace(edge, target=user) for edge in factors[product] for user in users]
         adds += [Edge(product, user, 0, kind="order") for user in users]
         drops = (index for index, edge in enumerate(edges) if edge.source == product and edge.kind == "data")
         # A user that stays packed takes both halves of a product, which therefore are no rivals.
-        has_twin = nodes[product].position == nodes[product - 1].position and product > 0
-        rivals = [user for user in users if not (has_twin and _takes_both(offer, product, user))]
+        rivals = [
+            user for user in users if nodes[product].merge is None or not nodes[user].has(Trait.PACKED_F32)
+        ]
         yield Fusion(product, tuple(rivals or [product]), tuple(adds), tuple(drops))
 
 
-def _takes_both(offer: Offer, product: int, user: int) -> bool:
-    return (product - 1, user) in offer.pairs and offer.lowered.nodes[user].has(Trait.PACKED_F32)
+def _bypasses(
+    offer: Offer, edges: Sequence[Edge], factors: Mapping[int, list[Edge]], mark: int
+) -> Iterator[Fusion]:
+    for pairs in offer.bypasses:
+        adds = (replace(edge, target=user) for product, user in pairs for edge in factors[product])
+        drops = (
+            index
+            for index, edge in enumerate(edges)
+            if (edge.source, edge.target) in pairs and not edge.distance
+        )
+        yield Fusion(mark, (pairs[0][1],), tuple(adds), tuple(drops))
 
 
 def _waits_that_stand(waits: Sequence[Wait], factors: Mapping[int, list[Edge]]) -> Iterator[Wait]:

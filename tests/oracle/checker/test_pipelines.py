@@ -6,7 +6,7 @@ import pytest
 from pipelines import pipelined, plain, random_loop, run
 from verdicts import outcome, verified
 
-from shadowfill.benchmarks.mutants import mutants
+from shadowfill.benchmarks.mutation import mutants
 from shadowfill.ir.amdgpu.reader import read_program
 from shadowfill.targets.amdgpu.machine import load_machine
 
