@@ -24,7 +24,8 @@ class MirSubject:
     written: Mapping[MirInstruction, MirInstruction]
 
     def line(self, function: MirFunction, instruction: MirInstruction | None = None) -> int:
-        return self.written[instruction].line if instruction in self.written else self.lines[function]
+        written = self.written.get(instruction) if instruction else None
+        return written.line if written else self.lines[function]
 
     def result(self, instruction: MirInstruction) -> str:
         return self.written.get(instruction, instruction).operands[0].text

@@ -62,7 +62,8 @@ class _Loop:
                 "loop:",
                 *(f"  {line}" for line in body),
                 "exit:",
-                f"  %result = phi {self.type} [ {start.format(0)}, %entry ], [ {rng.choice(self.values)}, %loop ]",
+                f"  %result = phi {self.type} [ {start.format(0)}, %entry ], "
+                f"[ {rng.choice(self.values)}, %loop ]",
                 f"  ret {self.type} %result",
                 "}\n",
             ]

@@ -160,8 +160,9 @@ def summary(results: Sequence[Sequence[Row]]) -> Iterator[str]:
         ratio = geometric_mean([theirs / ours for ours, theirs in both if ours] or [1])
         spilling = [sum(bool(row.spills) for row in side) for side in zip(*pairs, strict=True)]
         yield (
-            f"{pairs[0][1].scheduler}: schedules {len(both)}; our II is lower on {lower} and higher on {higher}, "
-            f"mean ratio {ratio:.2f}; {spilling[1]} loops spill, against our {spilling[0]}"
+            f"{pairs[0][1].scheduler}: schedules {len(both)}; our II is lower on {lower} "
+            f"and higher on {higher}, mean ratio {ratio:.2f}; "
+            f"{spilling[1]} loops spill, against our {spilling[0]}"
         )
     written = [row.is_right for rows in results for row in rows if row.scheduler not in _LLC_FLAGS]
     yield f"right under qemu at 0 to 40 trips: {written.count(True)} of {len(written)} outputs"

@@ -60,7 +60,7 @@ def mutants(
 
 
 def _needed(function: Function, machine: Machine) -> list[tuple[Sequence[Effects], Effects]]:
-    """Stores, barriers, waits and what stores or branches depend on, each with what precedes it in its block."""
+    """Stores, barriers, waits and what stores or branches depend on, each with its block up to it."""
     blocks = [[*map(machine.decode, block.instructions)] for block in function.blocks]
     live_in: list[set[Register]] = [set() for _ in blocks]
     found: dict[Effects, Sequence[Effects]] = {}

@@ -67,7 +67,7 @@ def audit(
       shadowfill audit live-reg kernel.ll --mcpu gfx942
       shadowfill audit pipeliner k.ll --mcpu neoverse-n1
     """
-    for given in files or [None]:
+    for given in (None, *(files or ())):
         refuse_unusable(given, [report])
     stop = threading.Event()
     result = shadowfill.audit(

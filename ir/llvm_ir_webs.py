@@ -5,7 +5,7 @@ such as `<4 x i8>`, *spread* over one register a lane, unless the IR has *packed
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -91,7 +91,10 @@ class Webs:
 
     @cached_property
     def flow(self) -> "nx.DiGraph[str]":
-        return nx.DiGraph({block: self.function.successors(block) for block in self.function.blocks})
+        successors: dict[str, Iterable[str]] = {
+            block: self.function.successors(block) for block in self.function.blocks
+        }
+        return nx.DiGraph(successors)
 
     @cached_property
     def loops(self) -> list[set[str]]:

@@ -8,7 +8,7 @@ chains are long, each further pass repeats an earlier one with the iterations re
 
 from bisect import bisect, insort
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import networkx as nx
@@ -223,7 +223,8 @@ def _swaps(plain: _Trace, piped: _Trace, trips: int) -> Iterator[tuple[MirInstru
 
 
 def _on_cycles(region: Mapping[int, MirBlock]) -> list[MirBlock]:
-    flow: nx.DiGraph[int] = nx.DiGraph({number: block.successors for number, block in region.items()})
+    successors: dict[int, Iterable[int]] = {number: block.successors for number, block in region.items()}
+    flow = nx.DiGraph(successors)
     return [region[number] for cycle in nx.simple_cycles(flow) for number in cycle]
 
 

@@ -117,7 +117,8 @@ class _Span:
                 (rows[arc.source] for arc in self.incoming[place] if arc.latency >= 0), key=len, default=()
             )
             rows.append((*row, place) if node in waits else row)
-        return list(max(rows, key=len, default=()))
+        longest = max(rows, key=len, default=())
+        return list(longest)
 
     def _settle(self, place: int) -> None:
         sources = [arc.source for arc in self.incoming[place]]
@@ -135,8 +136,8 @@ class _Span:
         Each prefix may lose its first members' work but none of their distance to the node, which
         is Jackson's preemptive bound with the release times given.
         """
-        before = np.flatnonzero(self.paths[place, :place] > _NO_PATH // 2)
-        before = before[np.argsort(-self.times[before], kind="stable")].astype(np.int32)
+        found = np.flatnonzero(self.paths[place, :place] > _NO_PATH // 2)
+        before = found[np.argsort(-self.times[found], kind="stable")].astype(np.int32)
         cycles = self.work.cycles[:, before]
         idle = np.where(cycles, 0, -_NO_PATH)
         first = np.minimum.accumulate(self.times[before] + self.work.start[:, before] + idle, axis=1)

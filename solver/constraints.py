@@ -210,11 +210,11 @@ def _lives(ii: int, problem: Problem, variables: Variables) -> dict[int, Life]:
     for index, value in enumerate(problem.values):
         if (
             value.writer is not None
-            and (when := all_of([variables.kept.get(value.writer, True)])) is not None
+            and (if_kept := all_of([variables.kept.get(value.writer, True)])) is not None
         ):
             start = variables.ops[value.writer]
             brief = [] if index in lasting else [Read(start, 1)]
-            lives[index] = Life(start, (*reads[index], *brief), when)
+            lives[index] = Life(start, (*reads[index], *brief), if_kept)
     return lives
 
 

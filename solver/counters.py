@@ -7,10 +7,10 @@ waits that follows from the source's completion, and no constraint is added.
 from collections.abc import Iterator
 from functools import cached_property
 
-from ortools.sat.python.cp_model import LinearExprT
+from ortools.sat.python.cp_model import LinearExpr
 
 from shadowfill.ir.problem import Count, Problem
-from shadowfill.solver.timeline import Point, Timeline
+from shadowfill.solver.timeline import Expression, Point, Timeline
 from shadowfill.solver.variables import Choice, Variables, all_of, opposite
 
 
@@ -40,7 +40,7 @@ class _Queue:
         if self.most_left is not None and self.most_left >= self._most_in_flight():
             self.most_left = None
         self._orders: dict[tuple[Point, Point], Choice] = {}
-        self._ranks: dict[Point, LinearExprT] = {}
+        self._ranks: dict[Point, Expression] = {}
 
     def cover(self, index: int) -> None:
         wait, point = self.problem.waits[index], self.variables.waits[index]
@@ -50,7 +50,7 @@ class _Queue:
         empties = self._emptying.get(index, False)
         if covered >= self.longest and empties is False and self.most_left is None:
             return
-        lefts: list[LinearExprT] = [] if self.most_left is None else [self.most_left]
+        lefts: list[Expression] = [] if self.most_left is None else [self.most_left]
         flights = list(self._flights(point))
         if source is None and flights:
             lefts.append(wait.younger + self._since_entry(point))
@@ -103,7 +103,7 @@ class _Queue:
             timeline.model.add(timeline.slot(first) >= timeline.slot(second)).only_enforce_if(~order)
         return self._orders[first, second]
 
-    def _rank(self, point: Point) -> LinearExprT:
+    def _rank(self, point: Point) -> Expression:
         """How many ops of the queue precede the point in a pass. In one slot, shorter latencies go first."""
         if point not in self._ranks:
             ops = list(self.counts)
@@ -114,12 +114,12 @@ class _Queue:
             self.timeline.model.add(rank == sum(ahead))
         return self._ranks[point]
 
-    def _since_entry(self, wait: Point) -> LinearExprT:
+    def _since_entry(self, wait: Point) -> Expression:
         """How many ops of the first iteration and of later ones issue before the first iteration's wait."""
         timeline, total = self.timeline, []
         for op in self.counts:
             if op.earliest < wait.latest:
-                issues = timeline.fold(wait)[0] - timeline.fold(op)[0] + self._precedes(op, wait)
+                issues = LinearExpr.sum([timeline.fold(wait)[0], -timeline.fold(op)[0], self._precedes(op, wait)])
                 total.append(timeline.integer(0, (wait.latest - op.earliest) // timeline.ii + 1))
                 timeline.model.add_max_equality(total[-1], issues, 0)
         return sum(total)

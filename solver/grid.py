@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from ortools.sat.python.cp_model import CpSolver, IntVar, LinearExpr, LinearExprT, LiteralT
+from ortools.sat.python.cp_model import CpSolver, IntVar, LinearExpr, LiteralT
 
 from shadowfill.ir.budget import Budget
-from shadowfill.solver.timeline import Condition, Hold, Life, Point, Room, Timeline, negated
+from shadowfill.solver.timeline import Condition, Expression, Hold, Life, Point, Room, Timeline, negated
 
 Cells = list[tuple[int, LiteralT]]  # a cycle, and whether it is taken
 
@@ -20,7 +20,7 @@ class Grid(Timeline):
         self._slots: dict[Point, Cells] = {}
         self._lives: dict[int, tuple[Life, Cells]] = {}
 
-    def time(self, point: Point) -> LinearExprT:
+    def time(self, point: Point) -> Expression:
         if point.is_fixed:
             return point.earliest
         if point not in self._times:

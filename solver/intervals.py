@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ortools.sat.python.cp_model import CpSolver, IntervalVar, IntVar, LinearExprT
+from ortools.sat.python.cp_model import CpSolver, IntervalVar, IntVar
 
 from shadowfill.ir.budget import Budget
-from shadowfill.solver.timeline import Condition, Hold, Life, Point, Room, Timeline
+from shadowfill.solver.timeline import Condition, Expression, Hold, Life, Point, Room, Timeline
 
 Task = tuple[IntervalVar, int]  # with its weight
 
@@ -17,7 +17,7 @@ class Intervals(Timeline):
         self._times: dict[Point, IntVar] = {}
         self._lives: dict[int, tuple[Life, list[IntervalVar]]] = {}
 
-    def time(self, point: Point) -> LinearExprT:
+    def time(self, point: Point) -> Expression:
         if point.is_fixed:
             return point.earliest
         if point not in self._times:

@@ -66,7 +66,8 @@ def pressure_bounds(problem: Problem) -> Iterator[Bound]:
             ops = tuple(dict.fromkeys(writer for writer in writers if writer is not None))
             reason = (
                 f"pressure set `{name}` is full: the results of {list_ops(problem, ops)} are live for "
-                f"{plural(sum(areas.values()), 'register cycle')} at least, and have {free} of its {limit} registers"
+                f"{plural(sum(areas.values()), 'register cycle')} at least, "
+                f"and have {free} of its {limit} registers"
             )
             yield Bound(-(-sum(areas.values()) // free), "pressure", reason, ops)
 

@@ -5,11 +5,11 @@ pack or unpack a value that it needs in the other form. Shuffles, inserts, selec
 operations work in either form, at different prices, so they tie the choices of a web together.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ortools.sat.python import cp_model
-from ortools.sat.python.cp_model import CpModel, LinearExprT, LiteralT
+from ortools.sat.python.cp_model import CpModel, LinearExpr, LiteralT
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.llvm_ir import Shape, Statement, constant_lanes
@@ -76,7 +76,7 @@ class _Packing:
         self.model.add(self.packed == 1)
         self.carried = {name: self.model.new_bool_var(f"carried {name}") for name in webs.crossing}
         self.made = {name: self._made(webs.function.values[name]) for name in webs.shapes}
-        self.terms: list[LinearExprT] = []
+        self.terms: list[LinearExpr | int] = []
         for name in webs.shapes:
             self._pay_for_making(name)
             self._pay_for_conversions(name)
@@ -162,7 +162,7 @@ class _Packing:
         is_home = self.webs.function.values[name].block == block
         return self.made[name] if is_home else self.carried.get(name, ~self.packed)
 
-    def _any(self, literals: list[LiteralT]) -> LiteralT:
+    def _any(self, literals: Sequence[LiteralT]) -> LiteralT:
         """A literal that each of `literals` implies."""
         result = self.model.new_bool_var("")
         for literal in literals:

@@ -19,7 +19,7 @@ _SHARE = 0.25
 def explain_refutation(
     problem: Problem, ii: int, simple: Bound, best: Schedule | None, budget: Budget
 ) -> Bound:
-    """The bound once `ii` and all below it are refuted. Pressure is blamed if the II is possible without limits."""
+    """The bound once `ii` and all below it are refuted. Pressure is blamed if only limits forbid it."""
     problem, budget = without_cautious_edges(problem), budget.part(_SHARE)
     refuted = f"no schedule takes {plural(ii, 'cycle')}"
     peak = peak_pressure(problem, best) if best else problem.limits

@@ -10,10 +10,11 @@ from itertools import accumulate
 from operator import add
 from typing import NamedTuple
 
-from ortools.sat.python.cp_model import CpModel, CpSolver, IntVar, LinearExpr, LinearExprT, LiteralT
+from ortools.sat.python.cp_model import CpModel, CpSolver, IntVar, LinearExpr, LiteralT
 
 from shadowfill.ir.budget import Budget
 
+Expression = LinearExpr | int
 Condition = tuple[LiteralT, ...]  # holds if all its literals do
 Span = tuple[int, int, int]  # first cycle, cycles, weight
 
@@ -67,7 +68,7 @@ class Life(NamedTuple):
 
 
 class Room(NamedTuple):
-    """How much of `capacity` is left in the `slots` in question. All work fits only if at most `idle` stays unused."""
+    """What is left of `capacity` in the `slots`. All work fits only if at most `idle` stays unused."""
 
     capacity: int
     slots: Mapping[int, int]
@@ -77,10 +78,10 @@ class Room(NamedTuple):
 class Timeline(ABC):
     def __init__(self, ii: int, cyclic: bool, budget: Budget):
         self.model, self.ii, self.cyclic, self._budget = CpModel(), ii, cyclic, budget
-        self._folds: dict[Point, tuple[LinearExprT, LinearExprT]] = {}
+        self._folds: dict[Point, tuple[Expression, Expression]] = {}
 
     @abstractmethod
-    def time(self, point: Point) -> LinearExprT: ...
+    def time(self, point: Point) -> Expression: ...
 
     @abstractmethod
     def solved_time(self, solver: CpSolver, point: Point) -> int: ...
@@ -164,7 +165,7 @@ class Timeline(ABC):
         if slots := self._room(fixed, extents, limit):
             self._limit_lives(free, Room(limit, slots, limit))
 
-    def fold(self, point: Point) -> tuple[LinearExprT, LinearExprT]:
+    def fold(self, point: Point) -> tuple[Expression, Expression]:
         """The pass of the kernel in which the point lies, and its slot."""
         if point not in self._folds:
             first, last = point.earliest // self.ii, point.latest // self.ii
@@ -175,7 +176,7 @@ class Timeline(ABC):
                 self.model.add(self.time(point) == lap * self.ii + slot)
         return self._folds[point]
 
-    def slot(self, point: Point) -> LinearExprT:
+    def slot(self, point: Point) -> Expression:
         return self.fold(point)[1]
 
     def slot_range(self, point: Point) -> tuple[int, int]:
@@ -192,7 +193,7 @@ class Timeline(ABC):
         return range(start // self.ii, (end - 1) // self.ii + 1) if self.cyclic else range(1)
 
     def _room(self, fixed: Sequence[Span], extents: Sequence[Span], capacity: int) -> dict[int, int]:
-        """What the fixed spans leave in each slot that the others can reach; empty if no slot can overflow."""
+        """What the fixed spans leave in each slot that others can reach; empty if no slot can overflow."""
         taken, reach = self._profile(fixed), self._profile(extents)
         if max(taken) > capacity:
             self.forbid()

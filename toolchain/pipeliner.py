@@ -51,7 +51,7 @@ class Pipeliner:
         blocks = (block for function in source.file.functions for block in function.blocks)
         others = [block for block in blocks if block.number in block.successors and block is not loop.block]
         branches = [next(filter(_is_branch, block.instructions), None) for block in others]
-        doubled = {each: [each.text.replace("killed ", ""), each] for each in branches if each}
+        doubled = {each: (each.text.replace("killed ", ""), each) for each in branches if each}
         self.is_mir = source.is_mir or bool(doubled)
         self.text = write_mir(source.file, doubled) if self.is_mir else source.text
 

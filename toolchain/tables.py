@@ -129,7 +129,8 @@ def _opcodes(model: Json, ask: Ask, classes: _ClassNames) -> list[Json]:
         if opcode["generic"]:
             continue
         name, operands = opcode["name"], opcode["operands"]
-        default, variants = keys[opcode["class"]], []
+        default = keys[opcode["class"]]
+        variants: list[tuple[Json, str]] = []
         if model["classes"][opcode["class"]] == "variant":
             default, variants = learn_variants(number, opcode, model["registers"], ask, keys)
         fields = {

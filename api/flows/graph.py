@@ -32,7 +32,7 @@ def solve(path: str, text: str, options: Options, budget: Budget, output_suffix:
         baseline_cycles=given.ii if given else None,
         incumbents=[given] if given else [],
     )
-    loop = replace(loop, before=given and TimedOps(graph.problem, given))
+    loop = replace(loop, before=TimedOps(graph.problem, given) if given else None)
     notes = [f"the file's own schedule is not legal here: {fault}" for fault in faults[:1]]
     written = graph_text(graph.problem, loop.schedule, output_suffix) if loop.schedule else None
     return Result(path=path, target=None, loops=(_described(loop, graph.problem, notes),), text=written)
@@ -44,7 +44,7 @@ def analyze(path: str, text: str, options: Options) -> Result:
     loop = analyze_loop(
         graph.problem, function=Path(path).stem, label=LABEL, schedule=given, seconds=options.time_limit
     )
-    loop = replace(loop, before=given and TimedOps(graph.problem, given))
+    loop = replace(loop, before=TimedOps(graph.problem, given) if given else None)
     loops = (_described(loop, graph.problem, []),)
     return Result(path=path, target=None, loops=loops, findings=_findings(text, faults))
 

@@ -116,4 +116,4 @@ class Memory:
         if access.form == "lds_dma":  # a copy to LDS lays its lanes side by side
             base = base + 16 * LANE
         spans = [np.arange(start, start + size) for start, size in access.ranges or [(0, 16)]]
-        return ((base[:, None] + np.concatenate(spans)) % _BYTES).astype(np.uint32)
+        return np.asarray((base[:, None] + np.concatenate(spans)) % _BYTES, np.uint32)

@@ -31,7 +31,7 @@ def is_vector(register: Register) -> bool:
 
 
 class Registers:
-    """A scalar register holds its value in every lane. Arguments are at most `largest`, to keep loops short."""
+    """A scalar register holds its value in every lane. Arguments up to `largest` keep loops short."""
 
     def __init__(self, seed: int, largest: int):
         self._seed, self._largest = seed, largest

@@ -1,12 +1,13 @@
-"""The vector opcodes that a rewrite may exchange for others, on all lanes at once, and a hash for the rest."""
+"""The vector opcodes that a rewrite may exchange for others, on all lanes, and a hash for the rest."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-Lanes = NDArray[np.uint32]
+Lanes = NDArray[Any]  # of uint32, which numpy's stubs lose beside a Python int
 LANE = np.arange(64, dtype=np.uint32)
 SIGN = 0x80000000
 
@@ -56,7 +57,7 @@ def hashed(name: object, inputs: Iterable[Lanes]) -> Lanes:
 
 def tame(bits: Lanes) -> Lanes:
     """A float of magnitude 1/2 to 1, so that no infinity or NaN swallows a difference further on."""
-    return (bits ^ bits >> 9) & 0x807FFFFF | 0x3F000000
+    return np.asarray((bits ^ bits >> 9) & 0x807FFFFF | 0x3F000000)
 
 
 def arithmetic(opcode: str, sources: Sequence[Lanes], *, clamps: bool) -> Lanes:

@@ -15,7 +15,7 @@ _CONNECT_SECONDS = 10
 def run_on_cluster(jobs: Sequence[Job], address: str, warn: Callable[[str], None]) -> Finished:
     try:
         from distributed import Client, KilledWorker, as_completed
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise InputError("--cluster needs Dask", hint="pip install 'shadowfill[cluster]'") from None
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs what is raised below too

@@ -61,7 +61,9 @@ class Direction:
         self.slot_bits = LANE_BITS * max(1, len(network.sets))
         self._set_pressure_tables()
         self.clause = {
-            member: replace(clause, conflicts=frozenset(pair[::sign] for pair in clause.conflicts))
+            member: replace(
+                clause, conflicts=frozenset((a, b) if sign > 0 else (b, a) for a, b in clause.conflicts)
+            )
             for clause in problem.clauses
             for member in clause.members
         }

@@ -198,7 +198,8 @@ class _Reader:
             foreign = next((line for line in coded if not line.code.startswith(".")), None)
             if foreign is None:
                 raise InputError("the file holds no instructions", line=1)
-            cause = f"the file holds no AMDGPU instructions; it begins with `{' '.join(foreign.code[:60].split())}`"
+            start = " ".join(foreign.code[:60].split())
+            cause = f"the file holds no AMDGPU instructions; it begins with `{start}`"
             hint = "of the files that --save-temps leaves, take the one with `amdgcn` in its name"
             raise InputError(cause, line=foreign.number, hint=hint * ("%" in foreign.code))
 

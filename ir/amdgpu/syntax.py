@@ -48,8 +48,11 @@ _NAMED_MODIFIER = re.compile(r"([A-Za-z_]\w*):(.+)", re.S)
 _COUNT = re.compile(r"(vmcnt|expcnt|lgkmcnt)(?:_sat)?\((.+)\)", re.S)
 _BETWEEN_COUNTS = re.compile(r"\)\s*+(?:&&?)?\s*+(?=(?:vm|exp|lgkm)cnt)")
 _CALL = re.compile(r"(\w+)\((.+)\)", re.S)
-_WRAPPERS = (("neg", "-", ""), ("neg", "neg(", ")"), ("abs", "|", "|"), ("abs", "abs(", ")"))
-_WRAPPERS += (("sext", "sext(", ")"), ("lit", "lit(", ")"))
+_WRAPPERS = (
+    ("neg", "-", ""),
+    ("abs", "|", "|"),
+    *((name, f"{name}(", ")") for name in ("neg", "abs", "sext", "lit")),
+)
 
 
 def parse_instruction(text: str, line: int = 0, symbols: Mapping[str, int] = _NO_SYMBOLS) -> Instruction:

@@ -131,7 +131,8 @@ def format_operand(operand: MirOperand) -> str:
 
 def format_instruction(instruction: MirInstruction) -> str:
     """From its parts, whatever its `text` says."""
-    results, arguments = [], []
+    results: list[str] = []
+    arguments: list[str] = []
     for operand in instruction.operands:
         is_result = operand.is_def and not {"def", "implicit-def"} & set(operand.flags)
         (results if is_result else arguments).append(format_operand(operand))

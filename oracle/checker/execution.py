@@ -91,9 +91,8 @@ class Pairing:
         pending = (*(queue.events[index] for index in carried),)
         events = (*(event.effects for event in queue.events),)
         state = State(old.registers, self.values.merged(old.registers, new.registers), pending)
-        return Step(
-            before, after, events, queue.performed, carried, state, old_test and old_test.value, exits
-        )
+        test = old_test.value if old_test else None
+        return Step(before, after, events, queue.performed, carried, state, test, exits)
 
     def _advance(self, side: Side, start: int, wave: Wave, queue: Queue) -> tuple[Segment, Condition | None]:
         """Runs on past branches whose outcome is known, as far as no instruction comes twice."""

@@ -109,7 +109,8 @@ class Side:
     def up_to_next_barrier(self, barrier: Effects) -> list[Effects] | None:
         """All that can run between the barrier and the next one; None if unknown code can."""
         home = next(index for index, block in enumerate(self.blocks) if barrier in block)
-        todo, seen = [(home, self.blocks[home].index(barrier) + 1)], set()
+        todo = [(home, self.blocks[home].index(barrier) + 1)]
+        seen: set[int] = set()
         found: list[Effects] = []
         while todo:
             index, start = todo.pop()

@@ -26,9 +26,9 @@ _ARITHMETIC: dict[str, Callable[..., Term]] = {
     "sub": lambda x, y, control: fadd(x, fneg(y), control),
     "subrev": lambda x, y, control: fadd(y, fneg(x), control),
     "mul": fmul,
-    **dict.fromkeys(("fma", "fmac", "fmaak", "fmamk"), fma),
-    **dict.fromkeys(("mad", "mac", "madak", "madmk"), mad),
 }
+_ARITHMETIC |= dict.fromkeys(("fma", "fmac", "fmaak", "fmamk"), fma)
+_ARITHMETIC |= dict.fromkeys(("mad", "mac", "madak", "madmk"), mad)
 _TWO_SOURCES = ("add", "sub", "subrev", "mul")
 _ACCUMULATING = ("fmac", "mac")
 # An f16 op clears the high half of its register, but for these (LLVM's zeroesHigh16BitsOfDest).

@@ -38,7 +38,7 @@ def accesses(
     family = re.split(r"_(?:load|store|atomic)", opcode)[0] if opcode[:2] != "ds" else "ds"
     writes = not rules.traits.isdisjoint((Trait.STORE, Trait.ATOMIC))
     address = [one for index, one in enumerate(instruction.operands[results:], results) if index not in data]
-    offset = instruction.modifiers.get("offset", 0)
+    offset: object = instruction.modifiers.get("offset", 0)
     if family[:2] in ("s", "s_") and len(address) == 2 and isinstance(address[1].constant, int):
         offset = address.pop().constant or offset
     shape = [str(len(one.registers)) if one.registers else f"={one.text}" for one in address]

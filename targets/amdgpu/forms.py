@@ -70,7 +70,7 @@ def opcode_table(isa: str) -> OpcodeTable:
             continue
         operands, needs, modifiers, opcodes = ([] if column == "-" else column.split() for column in columns)
         if encoding == "alias":
-            table.aliases.update(alias.split("=") for alias in opcodes)
+            table.aliases.update(alias.partition("=")[::2] for alias in opcodes)
             continue
         form = Form(encoding, tuple(map(_slot, operands)), frozenset(needs), frozenset(needs + modifiers))
         for opcode in opcodes:

@@ -115,7 +115,7 @@ def _assembled(text: str, line: int, machine: Machine) -> Effects:
 def _fence(
     instruction: MirInstruction, name: str, reads: tuple[Register, ...], writes: tuple[Register, ...] = ()
 ) -> Effects:
-    """Tests of LLVM's passes keep values alive, or make them up, by implicit operands of such instructions."""
+    """Tests of LLVM's passes keep values alive, or make them up, by these instructions' operands."""
     operands = (*(Operand(one.text) for one in instruction.explicit if not one.register),)
     pseudo = Instruction(name, operands, text=instruction.opcode, line=instruction.line)
     return Effects(pseudo, name, frozenset({Trait.FENCE}), reads, writes)

@@ -111,7 +111,7 @@ def _as_issued(
         return each
     banks = copy_banks(each, loop.function, table)
     opcode = _TRANSFERS.get((table.family, banks[0])) if len(banks) == 2 else None
-    return replace(each, opcode=opcode) if opcode in table.opcode else each
+    return replace(each, opcode=opcode) if opcode and opcode in table.opcode else each
 
 
 def _op(each: MirInstruction, is_branch: bool, table: CpuTable, convention: Convention) -> Op:

@@ -113,7 +113,8 @@ class CpuTable(Strict):
     @model_validator(mode="after")
     def _names_are_defined(self) -> Self:
         _require("resource", (use[0] for each in self.classes.values() for use in each.uses), self.resources)
-        timings = (each.timing for group in self.opcodes for each in (group, *group.variants))
+        timings = [group.timing for group in self.opcodes]
+        timings += [variant.timing for group in self.opcodes for variant in group.variants]
         _require("class", filter(None, timings), self.classes)
         for pressure in (self.pressure, self.llvm_pressure):
             _require(

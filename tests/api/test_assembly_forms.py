@@ -1,4 +1,4 @@
-"""`solve` gives a file the same code however it was saved or written, and one message if it cannot be used."""
+"""`solve` gives a file the same code however it was saved, and one message if it cannot be used."""
 
 import re
 from functools import cache

@@ -114,7 +114,8 @@ def judge_with_llvm(trials):
     for group in by_target.values():
         if _complaints(group):
             for trial in group:
-                trial.failures |= {"faulted by llc": cause for cause in _complaints([trial])[:1]}
+                if causes := _complaints([trial]):
+                    trial.failures["faulted by llc"] = causes[0]
 
 
 def _complaints(trials):

@@ -47,7 +47,7 @@ def _room(machine: Machine, function: Function, options: Options) -> Room:
     most = occupancy.register_limits(machine, fewest)
     if options.occupancy and options.occupancy < fewest:
         raise InputError(
-            f"--occupancy {options.occupancy}: a workgroup of `{function.name}` needs {fewest} waves on a SIMD"
+            f"--occupancy {options.occupancy}: a workgroup of `{function.name}` needs {fewest} waves a SIMD"
         )
     for name in options.limits.keys() - limits.keys():
         hint = nearest(name, list(limits)) or f"sets: {', '.join(limits)}"

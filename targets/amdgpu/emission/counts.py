@@ -45,8 +45,8 @@ def derive_counts(machine: Machine, in_flight: InFlight, run: Iterable[tuple[int
             }:
                 token, load = loading.pop(register)
                 if register in effects.read_set or not overwrites_in_order(load, effects):
-                    for count in machine.counts(load):
-                        complete(step, count.counter, token)
+                    for counted in machine.counts(load):
+                        complete(step, counted.counter, token)
             for counter, count in waits_for(effects).items() if Trait.WAITCNT in effects.traits else ():
                 counters.wait(counter, count)
             token = step.op, number - step.stage

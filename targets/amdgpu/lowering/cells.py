@@ -70,7 +70,7 @@ def read_before_written(code: Sequence[Effects]) -> frozenset[Register]:
 
 
 def lift(code: Sequence[Effects], live_at_end: frozenset[Register], use_agprs: bool) -> Cells:
-    glue = UnionFind()
+    glue: UnionFind[_Value] = UnionFind()
     pinned: list[_Value] = []
     operands: list[tuple[_Value, Effects, Field]] = []
     sources: dict[_Value, _Value] = {}

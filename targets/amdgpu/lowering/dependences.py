@@ -56,7 +56,7 @@ class Dependences:
             self._visit(target)
 
     def edges(self) -> Iterator[Edge]:
-        return (edge for _, _, edge in self.graph.edges(data="edge"))
+        return (data["edge"] for _, _, data in self.graph.edges(data=True))
 
     def precedes(self, first: int, second: int) -> bool:
         """Whether edges that are not cautious keep two ops in this order; any lap may be named."""

@@ -1,6 +1,6 @@
 """A block in its function: what runs before it and after it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -104,7 +104,8 @@ class Site:
     @cached_property
     def may_follow_store(self) -> bool:
         """Whether a write to global memory can run before some instruction of the block."""
-        flow = nx.DiGraph({index: block.successors for index, block in enumerate(self.function.blocks)})
+        successors: dict[int, Iterable[int]] = dict(enumerate(one.successors for one in self.function.blocks))
+        flow = nx.DiGraph(successors)
         earlier = nx.ancestors(flow, self.trip[-1]) | {self.trip[-1]}
         return not self.function.descriptor or any(
             is_opaque(effects)

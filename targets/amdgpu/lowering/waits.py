@@ -45,7 +45,7 @@ def completions(site: Site, in_flight: InFlight) -> dict[tuple[Hashable, str], i
     An access of the block goes by its position; the places count on through later iterations.
     """
     counters = resume(site.machine, in_flight)
-    places = {}
+    places: dict[tuple[Hashable, str], int] = {}
     size = len(site.code)
     counted = [
         (position, effects)
