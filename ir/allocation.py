@@ -15,12 +15,16 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Bundle:
-    """Adjacent registers in one of `files`; the first is `residue` above a multiple of `alignment`."""
+    """Adjacent registers in one of `files`; the first is `residue` above a multiple of `alignment`.
+
+    `barred` are single registers that it must keep out of, whenever they are free.
+    """
 
     busy: tuple[int, ...]
     files: tuple[str, ...]
     alignment: int = 1
     residue: int = 0
+    barred: frozenset[Place] = frozenset()
 
     def places(self, taken: Mapping[str, Sequence[int]]) -> Iterator[Place]:
         """Where it fits beside what is taken, lowest first."""
@@ -29,7 +33,8 @@ class Bundle:
             registers = taken[file]
             for first in range(self.residue, len(registers) - len(busy) + 1, self.alignment):
                 if not registers[first] & busy[0] and not any(
-                    registers[first + offset] & cycles for offset, cycles in enumerate(busy)
+                    registers[number] & cycles or (file, number) in self.barred
+                    for number, cycles in enumerate(busy, first)
                 ):
                     yield Place(file, first)
 

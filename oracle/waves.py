@@ -26,8 +26,11 @@ _GOLDEN_RATIO = (1 + sqrt(5)) / 2
 # As many starts are tried, within these limits, as simulate about `_EFFORT` instructions.
 _STARTS = (8, 32)
 _EFFORT = 140_000
-# Each start runs so many iterations; the first is partial, and the second warms up.
-_ITERATIONS = 10
+# Each start runs so many iterations, and the first so many of them are not timed.
+_BRIEF, _LONG = (10, 2), (120, 80)
+# Waves that nearly fill a unit take long to fall into step, and a brief run mostly times that.
+_NEARLY_FULL = 1.01
+_LONG_STARTS = 4
 
 _VALU, _SCALAR, _LDS, _VMEM, _OWN = range(5)
 
@@ -61,13 +64,19 @@ def shared_simd(machine: Machine, code: Sequence[Effects], waves: int, workgroup
         return 0.0
     together = min(waves, ceil(workgroup_waves / machine.chip.occupancy.simds))
     workgroups = [wave // together for wave in range(waves)]
-    affordable = min(max(_EFFORT // (_ITERATIONS * waves * len(ops)), _STARTS[0]), _STARTS[1])
+    affordable = min(max(_EFFORT // (_BRIEF[0] * waves * len(ops)), _STARTS[0]), _STARTS[1])
     alone = steady_state(machine, code)
     phases = [slot / alone.cycles for slot, step in zip(alone.slots, steps, strict=True) if step.slots]
-    starts = affordable if workgroups[-1] else 1  # with one workgroup all starts are alike
-    places = (_places(phases, workgroups, start, starts) for start in range(starts))
-    cycles = fmean(_simulate(machine, ops, workgroups, each) for each in places)
-    return round(float(max(cycles, _busiest(ops))), 1)
+    least = _busiest(ops)
+
+    def mean(starts: int, iterations: tuple[int, int]) -> float:
+        starts = starts if workgroups[-1] else 1  # with one workgroup all starts are alike
+        places = (_places(phases, workgroups, start, starts) for start in range(starts))
+        cycles = fmean(_simulate(machine, ops, workgroups, each, *iterations) for each in places)
+        return round(float(max(cycles, least)), 1)
+
+    brief = mean(affordable, _BRIEF)
+    return mean(_LONG_STARTS, _LONG) if round(least, 1) < brief <= least * _NEARLY_FULL else brief
 
 
 def _places(phases: Sequence[float], workgroups: Sequence[int], start: int, starts: int) -> list[int]:
@@ -113,7 +122,12 @@ def _busiest(ops: Sequence[_Op]) -> float:
 
 
 def _simulate(
-    machine: Machine, ops: Sequence[_Op], workgroups: Sequence[int], places: Sequence[int]
+    machine: Machine,
+    ops: Sequence[_Op],
+    workgroups: Sequence[int],
+    places: Sequence[int],
+    iterations: int,
+    untimed: int,
 ) -> float:
     """Runs until every wave has done its iterations; one that is ahead goes on."""
     waves = [
@@ -150,7 +164,7 @@ def _simulate(
         if wave.position == len(ops):
             wave.position = 0
             wave.laps.append(ready)
-            unfinished -= len(wave.laps) == _ITERATIONS
+            unfinished -= len(wave.laps) == iterations
         if is_barrier:
             arrived = at_barrier[wave.workgroup]
             arrived.append(number)
@@ -160,7 +174,7 @@ def _simulate(
             now, since, number = heappop(queue)
         else:
             now, since, number = heappushpop(queue, (ready, ready, number))
-    return 1 / sum((len(wave.laps) - 2) / (wave.laps[-1] - wave.laps[1]) for wave in waves)
+    return 1 / sum((len(wave.laps) - untimed) / (wave.laps[-1] - wave.laps[untimed - 1]) for wave in waves)
 
 
 def _count_or_wait(wave: _Wave, step: Step, served: int) -> int:

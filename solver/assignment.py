@@ -1,45 +1,27 @@
-"""Assigns registers to a schedule: first fit, then CP-SAT around whatever found no place."""
+"""Assigns registers to a schedule: a heuristic packing, then CP-SAT around whatever found no place."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from itertools import combinations
 from operator import or_
 
 from ortools.sat.python import cp_model
 
+from shadowfill.heuristics.packing import pack
 from shadowfill.ir.allocation import Allocation, Bundle, Place
 from shadowfill.ir.budget import Budget
 
-_ROUNDS = 40
 _FREED = 120  # bundles that CP-SAT may move; it slows down sharply beyond that
+_FEW_UNPLACED = 2  # with more, tightening the schedule is the quicker way
+_EFFORT = 0.2  # CP-SAT's deterministic seconds
 _FILE_STRIDE = 1 << 12
 
 
-def assign(allocation: Allocation, budget: Budget) -> list[Place] | None:
-    """A place for each bundle, or None if none was found in time."""
-    bundles = allocation.bundles
-    urgency = [float(len(bundle.busy) * sum(map(int.bit_count, bundle.busy))) for bundle in bundles]
-    best: dict[int, Place] = {}
-    for _ in range(_ROUNDS):
-        places = _first_fit(allocation, sorted(range(len(bundles)), key=lambda index: -urgency[index]))
-        best = max(best, places, key=len)
-        if len(best) == len(bundles) or budget.is_spent:
-            break
-        for index in set(range(len(bundles))) - places.keys():
-            urgency[index] = 2 * urgency[index] + 8
-    if len(best) < len(bundles) and not budget.is_spent:
-        best = _repair(allocation, best, budget)
-    return [best[index] for index in range(len(bundles))] if len(best) == len(bundles) else None
-
-
-def _first_fit(allocation: Allocation, order: Iterable[int]) -> dict[int, Place]:
-    taken = {file: list(registers) for file, registers in allocation.taken.items()}
-    places = {}
-    for index in order:
-        if place := next(allocation.bundles[index].places(taken), None):
-            places[index] = place
-            _take(taken, allocation.bundles[index], place)
-    return places
+def assign(allocation: Allocation, budget: Budget) -> dict[int, Place]:
+    """The place of each bundle that found one."""
+    places = pack(allocation, budget)
+    is_close = 0 < len(allocation.bundles) - len(places) <= _FEW_UNPLACED
+    return _repair(allocation, places, budget) if is_close and not budget.is_spent else places
 
 
 def _take(taken: dict[str, list[int]], bundle: Bundle, place: Place) -> None:
@@ -55,7 +37,7 @@ def _repair(allocation: Allocation, places: dict[int, Place], budget: Budget) ->
     files = {file for index in unplaced for file in bundles[index].files}
     rivals = [index for index in places if places[index].file in files]
     rivals.sort(key=lambda index: -(reduce(or_, bundles[index].busy) & crowded).bit_count())
-    freed = unplaced + rivals[: max(0, _FREED - len(unplaced))]
+    freed = unplaced + rivals[: _FREED - len(unplaced)]
     taken = {file: list(registers) for file, registers in allocation.taken.items()}
     for index in places.keys() - set(freed):
         _take(taken, bundles[index], places[index])
@@ -65,7 +47,7 @@ def _repair(allocation: Allocation, places: dict[int, Place], budget: Budget) ->
     number = {}
     for index in freed:
         choices = [names.index(file) * _FILE_STRIDE + first for file, first in bundles[index].places(taken)]
-        if not choices or len(unplaced) > _FREED:
+        if not choices:
             return places
         number[index] = model.new_int_var_from_domain(cp_model.Domain.from_values(choices), "")
         if index in places:
@@ -79,6 +61,7 @@ def _repair(allocation: Allocation, places: dict[int, Place], budget: Budget) ->
 
     solver = cp_model.CpSolver()
     solver.parameters.max_time_in_seconds = budget.seconds_left
+    solver.parameters.max_deterministic_time = _EFFORT
     solver.parameters.num_workers, solver.parameters.random_seed = 1, budget.seed
     solver.parameters.catch_sigint_signal = False
     if solver.solve(model) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):

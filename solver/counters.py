@@ -119,7 +119,9 @@ class _Queue:
         timeline, total = self.timeline, []
         for op in self.counts:
             if op.earliest < wait.latest:
-                issues = LinearExpr.sum([timeline.fold(wait)[0], -timeline.fold(op)[0], self._precedes(op, wait)])
+                issues = LinearExpr.sum(
+                    [timeline.fold(wait)[0], -timeline.fold(op)[0], self._precedes(op, wait)]
+                )
                 total.append(timeline.integer(0, (wait.latest - op.earliest) // timeline.ii + 1))
                 timeline.model.add_max_equality(total[-1], issues, 0)
         return sum(total)

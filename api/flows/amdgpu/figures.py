@@ -63,4 +63,5 @@ class Figures:
 
     def _with_latencies(self, factor: float) -> float:
         region = self.region
-        return region.timed(region.site.code, region.machine.with_latencies(factor)).cycles / self.unroll
+        timeline = region.timed(region.site.code, region.machine.with_latencies(factor))
+        return round(timeline.cycles / self.unroll, 1)

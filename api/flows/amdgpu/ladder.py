@@ -20,8 +20,11 @@ from shadowfill.targets.amdgpu.lowering.problem import lower
 from shadowfill.targets.amdgpu.lowering.site import Site
 
 _MOVES_PER_OP, _MOST_MOVES = 6, 2000  # in a round of the walk
+_FIRST_MOVES = 500  # rounds double from here, so that a long loop shows most of its gain early
+_GLANCE = 100  # moves for a plain reordering that only stands in until there is something better
 _WORTH_MORE_CODE = 0.01
 _TIGHTENINGS, _EASINGS = 8, 3
+_EASING_SHARE = 4  # a round has so many times the moves of an easing or a tightening
 _NONE = 1 << 30  # the cycles of no schedule
 _SMALL = 160  # ops up to which CP-SAT decides a whole loop as a rule
 
@@ -48,7 +51,8 @@ class Ladder:
         self.bound = bound
         self.obstacle: Outcome | None = None
         self._relaxed, self._judge, self._budget = relaxed, judge, budget
-        self._moves = min(_MOVES_PER_OP * len(relaxed.ops), _MOST_MOVES)
+        self._most_moves = min(_MOVES_PER_OP * len(relaxed.ops), _MOST_MOVES)
+        self._moves = min(self._most_moves, _FIRST_MOVES)
         self._seconds_to_finish = 0.0
 
     def climb(self, site: Site, freedom: Freedom, room: Room) -> None:
@@ -57,7 +61,7 @@ class Ladder:
             return
         rungs = [Rung(lower(site, as_allocated(freedom, room), legal_orders), 1, 1, room.sizes, seed)]
         if freedom.rename or freedom.is_framed:
-            self._round(rungs[0], self._moves // 4)
+            self._round(rungs[0], min(_GLANCE, self._moves))
         if (freedom.rename or freedom.is_framed) and not self._is_over:
             lowered = lower(site, freedom, legal_orders)
             rungs = [Rung(lowered, *shape, room.sizes, seed) for shape in shapes(site, freedom)]
@@ -68,7 +72,7 @@ class Ladder:
         best = min(rungs, key=lambda each: each.schedule.ii if each.schedule else _NONE)
         for _ in range(_EASINGS * self._judge.missing):
             if self._judge.missing:
-                self._propose(best)
+                self._propose(best, self._moves)
 
     @property
     def _best(self) -> int:
@@ -87,11 +91,12 @@ class Ladder:
 
     def _ascend(self, rungs: list[Rung], rung: Rung) -> Rung:
         """Stays on a rung while it gains, and takes a higher one only for a gain that is worth its code."""
-        while self._round(rung, self._moves):
-            pass
+        while self._round(rung, self._moves) or (self._moves < self._most_moves and not self._is_over):
+            self._moves = min(2 * self._moves, self._most_moves)
         for higher in rungs[rungs.index(rung) + 1 :]:
             if self._is_over:
                 break
+            higher.heed(rung)
             higher.adopt(rung.schedule)
             reached = min(self._best, rung.schedule.ii if rung.schedule else _NONE)
             goal = max(self.bound.cycles, int(reached * (1 - _WORTH_MORE_CODE)))
@@ -107,28 +112,30 @@ class Ladder:
         if rung.schedule is None or (goal and rung.schedule.ii > goal):
             return False
         if rung.schedule.ii < self._best:
-            self._propose(rung)
+            self._propose(rung, moves)
         after = rung.schedule
         return after is not None and (bool(goal) or before is None or after.ii < before.ii)
 
-    def _propose(self, rung: Rung) -> bool:
-        """Eases the rung's schedule and gives it registers. If that fails, it walks again with fewer."""
-        refusals = 0
-        for _ in range(_TIGHTENINGS):
+    def _propose(self, rung: Rung, moves: int) -> None:
+        """Offers the rung's schedule, eased again each time that it is refused."""
+        plan = self._fitted(rung, moves)
+        for _ in range(_EASINGS if plan else 0):
+            rung.ease(self._searching(), moves // _EASING_SHARE)
             started = time.monotonic()
-            rung.ease(self._left(self._seconds_to_finish / 2), self._moves // 4)
-            if rung.schedule is None or self._left().is_spent:
-                return False
-            plan = rung.plan(self._left())
+            plan = rung.plan(self._left()) or plan
             is_taken = plan is not None and self._judge.offer(plan)
             self._seconds_to_finish = time.monotonic() - started
-            refusals += plan is not None
-            if is_taken or refusals == _EASINGS:
-                return is_taken
-            if plan is None:
-                rung.tighten()
-                rung.walk(self._searching(), self.bound.cycles, self._moves // 2)
-        return False
+            if is_taken or self._searching().is_spent:
+                return
+
+    def _fitted(self, rung: Rung, moves: int) -> Plan | None:
+        """While the schedule's values find no registers, the rung walks on with fewer."""
+        for _ in range(_TIGHTENINGS):
+            if (plan := rung.plan(self._left())) or self._searching().is_spent:
+                return plan
+            rung.tighten()
+            rung.walk(self._searching(), self.bound.cycles, moves // _EASING_SHARE)
+        return None
 
     def _decide(self, rungs: list[Rung], rung: Rung) -> bool:
         """Runs CP-SAT on the whole problem. Whether that left nothing to search for."""
@@ -151,5 +158,5 @@ class Ladder:
         if found and found.ii < self._best:
             lowest = next(each for each in rungs if each.admits(found))
             lowest.adopt(found)
-            self._propose(lowest)
+            self._propose(lowest, self._moves)
         return is_complete and found is not None and found.ii >= self._best

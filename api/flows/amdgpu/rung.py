@@ -12,9 +12,9 @@ from shadowfill.oracle.schedule import check_schedule, peak_pressure
 from shadowfill.solver.assignment import assign
 from shadowfill.targets.amdgpu.emission.steps import Plan
 from shadowfill.targets.amdgpu.lowering.lifetimes import allocation_for
+from shadowfill.targets.amdgpu.lowering.pressure import SETS
 from shadowfill.targets.amdgpu.lowering.problem import Lowered, reuse_edges
 
-_NEARLY_FULL = 0.8
 _LEAST_MARGIN, _MARGIN = 2, 0.02
 
 
@@ -25,6 +25,7 @@ class Rung:
         self.lowered, self.stages, self.unroll = lowered, stages, unroll
         self.schedule: Schedule | None = None
         self._start: Schedule | None = None  # may break the limits
+        self._crowded: tuple[str, ...] = ()  # the sets of a value that found no register
         self._sizes, self._seed = sizes, seed
         edges = (*lowered.problem.edges, *reuse_edges(lowered, unroll))
         self._pose(replace(lowered.problem, edges=edges, max_stages=stages))
@@ -58,22 +59,27 @@ class Rung:
             return Plan(self.lowered, schedule)
         allocation, unroll = allocation_for(self.lowered, schedule, self._sizes)
         places = assign(allocation, budget)
-        return None if places is None else Plan(self.lowered, schedule, places, unroll)
+        unplaced = [bundle for index, bundle in enumerate(allocation.bundles) if index not in places]
+        if not unplaced:
+            return Plan(self.lowered, schedule, [places[index] for index in sorted(places)], unroll)
+        widest = max(unplaced, key=lambda bundle: (-len(bundle.files), len(bundle.busy)))
+        self._crowded = ("vector",) if len(widest.files) > 1 else SETS[widest.files[0]]
+        return None
 
     def tighten(self) -> None:
         """Alignment and tuples leave gaps, so a schedule whose values found no registers held too many."""
         if self.schedule is None:
             return
         peaks, limits = peak_pressure(self.problem, self.schedule), self.problem.limits
-        fill = {name: peaks[name] / limit for name, limit in limits.items() if peaks[name]}
-        threshold = min(_NEARLY_FULL, max(fill.values(), default=0))
-        tighter = {
-            name: peaks[name] - max(_LEAST_MARGIN, round(_MARGIN * peaks[name]))
-            for name in fill
-            if fill[name] >= threshold
-        }
+        name = min(self._crowded, key=lambda name: limits[name] - peaks[name])
+        tighter = peaks[name] - max(_LEAST_MARGIN, round(_MARGIN * peaks[name]))
         self.schedule, self._start, self._seed = None, self.schedule, self._seed + 1
-        self._pose(replace(self.problem, limits={**limits, **tighter}))
+        self._pose(replace(self.problem, limits={**limits, name: tighter}))
+
+    def heed(self, other: "Rung") -> None:
+        """Until it has a schedule, it takes over the limits that the other has learnt."""
+        if self.schedule is None and self._start is None:
+            self._pose(replace(self.problem, limits=other.problem.limits))
 
     def _pose(self, problem: Problem) -> None:
         self.problem = problem

@@ -7,22 +7,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from shadowfill.ir.allocation import Allocation, Bundle
+from shadowfill.ir.allocation import Allocation, Bundle, Place
 from shadowfill.ir.amdgpu.syntax import parse_instruction, register_file
 from shadowfill.ir.instruction import Register
 from shadowfill.ir.problem import Schedule
 from shadowfill.targets.amdgpu.effects import Effects, Trait
-from shadowfill.targets.amdgpu.lowering.cells import Cell
+from shadowfill.targets.amdgpu.lowering.cells import FILES, Cell, Group
 from shadowfill.targets.amdgpu.lowering.problem import Lowered
 from shadowfill.targets.amdgpu.machine import Machine
 
 Span = tuple[int, int]
+_NEVER = 1 << 30
 _OVERWRITE = {"v": "v_mov_b32 {}, 0", "a": "v_accvgpr_write_b32 {}, 0", "s": "s_mov_b32 {}, 0"}
 
 
 def allocation_for(lowered: Lowered, schedule: Schedule, sizes: Mapping[str, int]) -> tuple[Allocation, int]:
     """Also the unroll factor. Bundle `copy * groups + group` serves every iteration `copy` modulo that."""
-    ii, spans = schedule.ii, _spans(lowered, schedule)
+    ii, (spans, windows) = schedule.ii, _spans(lowered, schedule)
     unroll = _unroll(lowered, schedule)
 
     def mask(cell: Cell, copy: int, period: int) -> int:
@@ -36,19 +37,20 @@ def allocation_for(lowered: Lowered, schedule: Schedule, sizes: Mapping[str, int
             return (1 << unroll * ii) - 1
         return sum(mask(Cell(register), 0, ii) << copy * ii for copy in range(unroll))
 
-    bundles = [
-        Bundle(
-            tuple(
-                mask(Cell(f"{group.file}{number}", index), copy, unroll * ii)
-                for number in range(group.first, group.first + group.size)
-            ),
+    def bundle(index: int, group: Group, copy: int) -> Bundle:
+        cells = [Cell(f"{group.file}{group.first + offset}", index) for offset in range(group.size)]
+        times = [time for cell in cells for span in spans.get(cell, ()) for time in span]
+        start, end = min(times), max(times)
+        return Bundle(
+            tuple(mask(cell, copy, unroll * ii) for cell in cells),
             tuple(sorted(group.files, key=lambda file: file != group.file)),
             group.alignment,
             group.first % group.alignment,
+            frozenset(place for place, (opens, closes) in windows.items() if start < opens or end > closes),
         )
-        for copy in range(unroll)
-        for index, group in enumerate(lowered.cells.groups)
-    ]
+
+    groups = lowered.cells.groups
+    bundles = [bundle(index, group, copy) for copy in range(unroll) for index, group in enumerate(groups)]
     files = {file: [taken(f"{file}{number}") for number in range(size)] for file, size in sizes.items()}
     return Allocation(files, bundles), unroll
 
@@ -64,7 +66,11 @@ def _unroll(lowered: Lowered, schedule: Schedule) -> int:
     return -(-longest // schedule.ii)
 
 
-def _spans(lowered: Lowered, schedule: Schedule) -> dict[Cell, list[Span]]:
+def _spans(lowered: Lowered, schedule: Schedule) -> tuple[dict[Cell, list[Span]], dict[Place, Span]]:
+    """Also, for a pinned register, the part of its own iteration in which another value may borrow it.
+
+    The first iteration finds it full until its last read, and the last must leave it as it wrote it.
+    """
     machine, ii = lowered.site.machine, schedule.ii
     spans: dict[Cell, list[Span]] = defaultdict(list)
     born: dict[Cell, int] = {}
@@ -88,17 +94,16 @@ def _spans(lowered: Lowered, schedule: Schedule) -> dict[Cell, list[Span]]:
             )
         for cell in _unread_halves(lowered, node.position) if form is not node.effects else ():
             spans[cell].append((time - 1, time))
+    windows = {}
     for cell, time in born.items():
-        if cell in inputs:
-            spans[cell].append((0, inputs[cell]))
         if cell in inputs and lowered.site.is_loop:
             spans[cell].append((time, inputs[cell] + ii))
-        elif cell.group is None and cell.register in lowered.live_in:
-            spans[cell].append((0, time))
-        if cell.group is None and cell.register in lowered.live_out:
-            spans[cell].append((time, schedule.stages * ii))
+        if cell.group is None and (file := register_file(cell.register)) in FILES:
+            opens = inputs.get(cell, time if cell.register in lowered.live_in else -_NEVER)
+            closes = time if cell.register in lowered.live_out else _NEVER
+            windows[Place(file, int(cell.register[1:]))] = opens, closes
     # What the block never writes is taken throughout if it is live.
-    return {cell: held for cell, held in spans.items() if cell in born or cell.group is not None}
+    return {cell: held for cell, held in spans.items() if cell in born or cell.group is not None}, windows
 
 
 def _unread_halves(lowered: Lowered, position: int) -> Iterator[Cell]:
