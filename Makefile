@@ -25,4 +25,5 @@ lint: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,triton]'
+	$(BIN)/python -m compileall -q api audit $(FOLDERS)
 	touch $@

@@ -1,5 +1,6 @@
 """The `shadowfill` command. Modules that it imports leave their heavy imports to the command that runs."""
 
+import gc
 import io
 import os
 import signal
@@ -15,6 +16,7 @@ from shadowfill.ir.errors import InputError, diagnostic
 from shadowfill.toolchain.programs import ToolError
 
 BAD_INPUT, UNDECIDED, INTERRUPTED = 2, 3, 130
+_ALLOCATIONS_PER_COLLECTION = 200_000  # most objects last, and Python's 700 keeps walking over them
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -58,6 +60,7 @@ def _root(
 
 
 def main() -> None:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -5,6 +5,12 @@ from collections.abc import Mapping, Sequence
 from shadowfill.ir.amdgpu.syntax import parse_instruction, parse_operand, replace_operands
 from shadowfill.ir.instruction import Instruction, Register
 
+INVERSE_BRANCH = {
+    f"s_cbranch_{one}": f"s_cbranch_{other}"
+    for pair in (("scc0", "scc1"), ("vccz", "vccnz"), ("execz", "execnz"))
+    for one, other in (pair, pair[::-1])
+}
+
 
 def with_registers(instruction: Instruction, registers: Mapping[int, Sequence[Register]]) -> Instruction:
     """`registers` gives operands, by index, all their new registers, also those that op_sel leaves out."""

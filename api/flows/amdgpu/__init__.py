@@ -1,6 +1,14 @@
 """`solve` and `analyze` for AMDGPU assembly."""
 
 from shadowfill.flows.amdgpu.analysis import analyze
-from shadowfill.flows.amdgpu.solving import solve
+from shadowfill.ir.budget import Budget
+from shadowfill.options import Options
+from shadowfill.results import Result
 
 __all__ = ["analyze", "solve"]
+
+
+def solve(path: str, text: str, options: Options, budget: Budget, suffix: str) -> Result:
+    from shadowfill.flows.amdgpu import solving  # `analyze` is spared the solver's and the checker's imports
+
+    return solving.solve(path, text, options, budget)

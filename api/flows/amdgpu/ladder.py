@@ -25,6 +25,7 @@ _GLANCE = 100  # moves for a plain reordering that only stands in until there is
 _WORTH_MORE_CODE = 0.01
 _TIGHTENINGS, _EASINGS = 8, 3
 _EASING_SHARE = 4  # a round has so many times the moves of an easing or a tightening
+_SECONDS_PER_OP = 0.001  # to write a schedule out and judge it, until that has been timed
 _NONE = 1 << 30  # the cycles of no schedule
 _SMALL = 160  # ops up to which CP-SAT decides a whole loop as a rule
 
@@ -53,7 +54,8 @@ class Ladder:
         self._relaxed, self._judge, self._budget = relaxed, judge, budget
         self._most_moves = min(_MOVES_PER_OP * len(relaxed.ops), _MOST_MOVES)
         self._moves = min(self._most_moves, _FIRST_MOVES)
-        self._seconds_to_finish = 0.0
+        self._seconds_to_finish = _SECONDS_PER_OP * len(relaxed.ops)
+        self._fruitful: set[Rung] = set()
 
     def climb(self, site: Site, freedom: Freedom, room: Room) -> None:
         seed = self._budget.seed
@@ -125,8 +127,13 @@ class Ladder:
             plan = rung.plan(self._left()) or plan
             is_taken = plan is not None and self._judge.offer(plan)
             self._seconds_to_finish = time.monotonic() - started
+            if is_taken:
+                self._fruitful.add(rung)
             if is_taken or self._searching().is_spent:
                 return
+        if plan and plan.schedule.merged and rung not in self._fruitful:
+            rung.split_all()
+            self._round(rung, min(_GLANCE, moves))
 
     def _fitted(self, rung: Rung, moves: int) -> Plan | None:
         """While the schedule's values find no registers, the rung walks on with fewer."""

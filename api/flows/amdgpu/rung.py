@@ -31,11 +31,17 @@ class Rung:
         self._pose(replace(lowered.problem, edges=edges, max_stages=stages))
 
     def admits(self, schedule: Schedule | None) -> bool:
-        return schedule is not None and not check_schedule(self.problem, schedule)
+        return (
+            schedule is not None
+            and self._can_express(schedule)
+            and not check_schedule(self.problem, schedule)
+        )
 
     def adopt(self, schedule: Schedule | None) -> None:
         """Goes on from another rung's schedule, unless its own is shorter."""
-        if schedule and (self.schedule is None or schedule.ii < self.schedule.ii):
+        if schedule is None or not self._can_express(schedule):
+            return
+        if self.schedule is None or schedule.ii < self.schedule.ii:
             self.schedule, self._start = schedule if self.admits(schedule) else None, schedule
 
     def walk(self, budget: Budget, floor: int, moves: int) -> None:
@@ -76,10 +82,19 @@ class Rung:
         self.schedule, self._start, self._seed = None, self.schedule, self._seed + 1
         self._pose(replace(self.problem, limits={**limits, name: tighter}))
 
+    def split_all(self) -> None:
+        """A packed op waits for the MFMAs of other waves too, which one wave's cycles do not show."""
+        edges = tuple(edge for edge in self.problem.edges if not edge.when)
+        self.schedule = self._start = None
+        self._pose(replace(self.problem, edges=edges, merges=()))
+
     def heed(self, other: "Rung") -> None:
         """Until it has a schedule, it takes over the limits that the other has learnt."""
         if self.schedule is None and self._start is None:
             self._pose(replace(self.problem, limits=other.problem.limits))
+
+    def _can_express(self, schedule: Schedule) -> bool:
+        return bool(self.problem.merges) or not schedule.merged
 
     def _pose(self, problem: Problem) -> None:
         self.problem = problem

@@ -6,9 +6,9 @@ from shadowfill.flows.amdgpu.regions import Region
 from shadowfill.flows.amdgpu.room import Room
 from shadowfill.options import Options
 from shadowfill.targets.amdgpu.effects import Trait
-from shadowfill.targets.amdgpu.emission.text import INVERSE
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
 from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_call, is_opaque
+from shadowfill.targets.amdgpu.spelling import INVERSE_BRANCH
 
 DEFAULT_STAGES = 3
 MOST_COPIES = 4
@@ -87,7 +87,7 @@ def _why_one_stage(site: Site) -> str | None:
     for effects in site.code:
         if Trait.FENCE in effects.traits:
             return f"`{effects.instruction.mnemonic}` on line {site.line_of(effects)} is a fence"
-    if site.code[-1].opcode not in INVERSE:
+    if site.code[-1].opcode not in INVERSE_BRANCH:
         return "the loop does not end in a test of SCC, VCC or EXEC"
     if site.function.name in site.function.blocks[site.index].labels:
         return "the function starts at the loop, which leaves no place for a prologue"

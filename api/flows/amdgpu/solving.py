@@ -9,6 +9,7 @@ from shadowfill.flows.amdgpu.figures import Figures
 from shadowfill.flows.amdgpu.frame_cost import frame_cost, with_frame_cost
 from shadowfill.flows.amdgpu.origins import origins
 from shadowfill.flows.amdgpu.regions import Region, read_source, regions_of
+from shadowfill.flows.amdgpu.rewriting import rewrite
 from shadowfill.flows.amdgpu.room import Room, room_for
 from shadowfill.flows.amdgpu.scope import why_skipped
 from shadowfill.flows.amdgpu.shortlist import Rewrite, Shortlist
@@ -27,7 +28,7 @@ _SEARCH_SHARE_WITH_SWEEP = 0.4
 _PAIRS_NAMED = 8
 
 
-def solve(path: str, text: str, options: Options, budget: Budget, suffix: str) -> Result:
+def solve(path: str, text: str, options: Options, budget: Budget) -> Result:
     """The longest region comes last: it gets the time that the others leave, and the candidates."""
     original, machine = read_source(path, text, options)
     if original.is_listing:
@@ -88,8 +89,6 @@ def _faults_left(
 def _solved(
     original: Program, region: Region, options: Options, budget: Budget
 ) -> tuple[LoopResult, list[Rewrite]]:
-    from shadowfill.flows.amdgpu.rewriting import rewrite  # `analyze` is spared the solver's import
-
     started, loop = time.monotonic(), facts.heading(region)
     if reason := why_skipped(region):
         return replace(loop, reason=reason), []

@@ -14,12 +14,8 @@ from shadowfill.targets.amdgpu.emission.layout import Layout
 from shadowfill.targets.amdgpu.emission.steps import Step
 from shadowfill.targets.amdgpu.lowering.site import Site
 from shadowfill.targets.amdgpu.machine import Machine
+from shadowfill.targets.amdgpu.spelling import INVERSE_BRANCH
 
-INVERSE = {
-    f"s_cbranch_{one}": f"s_cbranch_{other}"
-    for pair in (("scc0", "scc1"), ("vccz", "vccnz"), ("execz", "execnz"))
-    for one, other in (pair, pair[::-1])
-}
 _LONGEST_NOP = 16
 
 
@@ -60,7 +56,7 @@ def _statements(
             continue
         text, note = step.effects.instruction.text, ""
         if leave_to and Trait.BRANCH in step.effects.traits:
-            text = f"{INVERSE[step.effects.opcode]} {leave_to}"
+            text = f"{INVERSE_BRANCH[step.effects.opcode]} {leave_to}"
         if stages and step.slot is not None and step.effects.traits.isdisjoint((Trait.MARK, Trait.BRANCH)):
             note = f"slot {step.slot}" + (f", stage {step.stage}" if stages > 1 else "")
         yield Statement(text, step.origin.instruction if step.origin else None, note)

@@ -72,6 +72,7 @@ class WaitFinder:
             for index, node in enumerate(nodes)
             if node.effects.accesses or node.has(Trait.BARRIER, Trait.FENCE, Trait.DS, Trait.BRANCH)
         ]
+        self._reliance: dict[Hashable, dict[int, bool]] = defaultdict(dict)  # by the kind of source
         self._later = {counter: self._exposed_after(counter) for counter in site.machine.counters}
 
     def find(self, in_flight: InFlight) -> Waits:
@@ -145,9 +146,14 @@ class WaitFinder:
         lap, position = divmod(place, len(self._site.code))
         after = [index for index in self._may_rely if self._nodes[index].position > position]
         wrapped = [index + len(self._nodes) for index in self._may_rely[: len(self._may_rely) - len(after)]]
+        known = self._reliance[
+            source.opcode, source.traits, *((one.spaces, one.writes) for one in source.accesses)
+        ]
         for index in after + (wrapped if self._site.is_loop else []):
             node = self._nodes[index % len(self._nodes)]
-            if relies_on_completion(self._site, source, node.effects):
+            if index not in known:
+                known[index] = relies_on_completion(self._site, source, node.effects)
+            if known[index]:
                 yield index + lap * len(self._nodes)
                 if node.has(Trait.BARRIER, Trait.FENCE):
                     return
