@@ -79,4 +79,5 @@ def main() -> None:
         if ending.code == INTERRUPTED:
             end_children()
             os._exit(INTERRUPTED)  # an abandoned solver thread would not survive Python's shutdown
+        gc.freeze()  # spares the shutdown a last collection
         raise

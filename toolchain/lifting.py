@@ -107,9 +107,11 @@ def _meaning(statement: Statement) -> tuple[object, ...]:
 
 def _parse(text: str, cpu: str) -> list[_Function]:
     kernels = set(re.findall(r"^\s*\.amdhsa_kernel\s+(\S+)", text, re.M))
-    command = [find("llvm-mc"), f"-triple={_TRIPLE}", f"-mcpu={cpu}", "-show-inst"]
+    command = [find("llvm-mc"), f"-triple={_TRIPLE}", f"-mcpu={cpu}"]
     try:
-        listing = run(command, _NOT_CODE.sub("", text.removeprefix("\ufeff"))).stdout
+        # A default that is spelt out shows in the operands, so llvm-mc spells the code first.
+        spelt = run(command, _NOT_CODE.sub("", text.removeprefix("\ufeff"))).stdout
+        listing = run([*command, "-show-inst"], _NOT_CODE.sub("", spelt)).stdout
     except ToolError as error:
         raise CannotJudge(f"llvm-mc refuses the code: {error.stderr.strip()[:600]}") from None
     names = set(re.findall(r"\.type\s+([^\s,]+),\s*@function", listing))

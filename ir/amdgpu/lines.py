@@ -37,6 +37,18 @@ def label_names(line: Line) -> list[str]:
     return _LABEL.findall(_STRING_OR_COMMENT.sub(lambda match: match[1] or " ", line.labels))
 
 
+def with_code(line: Line, code: str) -> str:
+    """The line without its labels, and with other code. Comments from within the old code follow the new."""
+    text = line.text[len(line.labels) :]
+    if code == line.code:
+        return text
+    blanked = _STRING_OR_COMMENT.sub(lambda match: match[1] or " " * len(match[0]), text)
+    start = blanked.index(line.code)
+    end = start + len(line.code)
+    within = (match[0] for match in _STRING_OR_COMMENT.finditer(text, start, end) if not match[1])
+    return text[:start] + " ".join([code, *within]) + text[end:]
+
+
 def _lines(text: str, part: range) -> Iterator[Line]:
     number = 1
     for match in _LINE.finditer(text):

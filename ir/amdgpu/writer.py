@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from shadowfill.ir.amdgpu.lines import label_names
+from shadowfill.ir.amdgpu.lines import label_names, with_code
 from shadowfill.ir.instruction import Instruction
 from shadowfill.ir.program import Block, Line, Program
 
@@ -45,7 +45,7 @@ def rewrite_block(program: Program, block: Block, body: Sequence[Statement], fra
     texts = [line.text for line in lines]
     for instruction, text in frame.retargeted.items():
         index = index_of[instruction.line]
-        texts[index] = _with_code(lines[index], text, lines[index].labels)
+        texts[index] = lines[index].labels + with_code(lines[index], text)
 
     source = _Source(lines, start, last, block)
     mark = BYTE_ORDER_MARK if texts[label].startswith(BYTE_ORDER_MARK) else ""
@@ -62,16 +62,12 @@ def rewrite_block(program: Program, block: Block, body: Sequence[Statement], fra
     return "".join([*texts[:label], mark, middle, *texts[last + 1 :]])
 
 
-def _with_code(line: Line, code: str, labels: str = "") -> str:
-    return labels + line.text[len(line.labels) :].replace(line.code, code, 1)
-
-
 class _Source:
     """The lines of a block as they stood: each instruction's own, its location and its comments."""
 
     def __init__(self, lines: Sequence[Line], start: int, last: int, block: Block):
-        ends = (line.text for line in lines[start::-1] if line.text.endswith("\n"))
-        self.end = "\r\n" if next(ends, "").endswith("\r\n") else "\n"
+        ends = (line.text[len(line.text.rstrip("\r\n")) :] for line in lines[start::-1])
+        self.end = next(filter(None, ends), "\n")
         earlier = (line for line in reversed(lines[:start]) if _LOCATION.match(line.code))
         self._current = location = next(earlier, None)
         instructions = {instruction.line: instruction for instruction in block.instructions}
@@ -91,7 +87,7 @@ class _Source:
             elif _LOCATION.match(line.code):
                 location = line
             elif line.code:
-                self._fixed.append((0, _with_code(line, line.code)))
+                self._fixed.append((0, with_code(line, line.code)))
             elif not line.labels and not _NOTE.fullmatch(line.text.rstrip()):
                 comments.append(line.text)
         self._final_location = location
@@ -118,7 +114,7 @@ class _Source:
                 line, location = self._own[statement.origin]
                 yield from self._move_to(location)
                 yield from self._comments.pop(statement.origin, ()) if is_body else ()
-                text = _NOTE.sub("", (_with_code(line, statement.text) if line.code else line.text).rstrip())
+                text = _NOTE.sub("", (with_code(line, statement.text) if line.code else line.text).rstrip())
             if statement.note:
                 text = f"{text.ljust(_NOTE_COLUMN)} ; {statement.note}"
             yield text + self.end
@@ -128,5 +124,5 @@ class _Source:
 
     def _move_to(self, location: Line | None) -> Iterator[str]:
         if location and (self._current is None or location.code != self._current.code):
-            yield _with_code(location, location.code)
+            yield with_code(location, location.code)
             self._current = location

@@ -90,8 +90,8 @@ def test_the_host_part_of_a_bundle_stays_as_it_is():
 
 
 BAD = {
-    "cut off": (KERNEL[: KERNEL.index("s_cbranch_scc0")], 50, "ends inside a function"),
-    "cut off in the metadata": (KERNEL[:-100], 124, "has no .end_amdgpu_metadata"),
+    "cut off": (KERNEL[: KERNEL.index("s_cbranch_scc0")], 58, "ends inside a function"),
+    "cut off in the metadata": (KERNEL[:-100], 138, "has no .end_amdgpu_metadata"),
     "unsupported chip": (KERNEL.replace("gfx942", "gfx1100"), 1, "gfx1100"),
     "unnamed chip": ("top: v_add_f32 v0, v0, v1\ns_cbranch_scc1 top\n", 1, "chip"),
 }

@@ -151,9 +151,8 @@ def _values(
     def weights(members: Sequence[Cell]) -> dict[str, int]:
         return dict(Counter(name for cell in members for name in _sets_of(cells, cell)))
 
-    data = {
-        (edge.source, edge.target, edge.distance): edge for edge in dependences.edges() if edge.kind == "data"
-    }
+    given = list(dependences.edges())
+    data = {(edge.source, edge.target, edge.distance): edge for edge in given if edge.kind == "data"}
     files = site.machine.chip.registers
     sizes = {"v": files.vgpr, "a": files.agpr, "s": files.sgpr}
     named = registers_named(site.function)
@@ -162,10 +161,10 @@ def _values(
     for (writer, uses), members in alike.items():
         for reader, distance in sorted(uses):
             edges.append(replace(data[writer, reader, distance], value=len(values)))
-            carrying.add(data[writer, reader, distance])
+            carrying.add(id(data[writer, reader, distance]))
         name = f"{members[0].register} from line {site.line_of(nodes[writer].whole)}"
         values.append(Value(name, writer, weights(members)))
-    return values, edges + [edge for edge in dependences.edges() if edge not in carrying]
+    return values, edges + [edge for edge in given if id(edge) not in carrying]
 
 
 def _sets_of(cells: Cells, cell: Cell) -> tuple[str, ...]:
