@@ -14,20 +14,21 @@ _EVICTIONS_PER_BUNDLE, _LEAST_EVICTIONS = 2, 1200
 
 
 def pack(allocation: Allocation, budget: Budget) -> dict[int, Place]:
-    """The places of as many bundles as were placed at once."""
+    """The places of as many bundles as were placed at once. Each of the others was tried."""
     state = _Packing(allocation, Random(budget.seed))
     pending = [(state.urgency(index), index) for index in range(len(allocation.bundles))]
     heapify(pending)
     best: dict[int, Place] = {}
     evictions = max(_LEAST_EVICTIONS, _EVICTIONS_PER_BUNDLE * len(pending))
-    while pending and evictions:
+    while pending:
         _, index = heappop(pending)
         place = next(allocation.bundles[index].places(state.taken), None)
         if place is None:
-            best = max(best, dict(state.places), key=len)
+            if not pending:
+                best = max(best, dict(state.places), key=len)
             place, evictions = state.cheapest(index), evictions - 1
-            if place is None or budget.is_spent:
-                break
+            if place is None or evictions < 0 or budget.is_spent:
+                continue
             for rival in state.evict(index, place):
                 heappush(pending, (state.urgency(rival), rival))
         state.move(index, place)

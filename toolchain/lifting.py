@@ -19,7 +19,8 @@ _BRANCH = re.compile(r"S_C?BRANCH")
 _ENDS_BLOCK = re.compile(r"S_(C?BRANCH|ENDPGM|SETPC)")
 _SIGNED_16 = re.compile(r"S_(SETREG|(C?MOVK|ADDK|MULK|CMPK_\w\w)_I32)")
 _NOT_CODE = re.compile(
-    r"^[ \t]*\.(?:(amdhsa_kernel|amdgpu_metadata)\b(?s:.*?)\.end_\1|(?:amdgcn_target|loc|file|cfi_\w+)\b.*)",
+    r"^[ \t]*\.(?:(amdhsa_kernel|amdgpu_metadata)\b(?s:.*?)\.end_\1"
+    r"|(?:amdgcn_target|loc|file|cfi_\w+|no_dead_strip)\b.*)",
     re.M,
 )
 
@@ -142,6 +143,8 @@ def _listed_operands(opcode: str, listing: str) -> tuple[tuple[str, str], ...]:
     operands = re.findall(r"<MCOperand (\w+):(.*?)>(?= <MCOperand|$)", listing)
     if _SIGNED_16.match(opcode) and operands[-1][0] == "Imm":  # MIR wants these sign-extended
         operands[-1] = "Imm", str((int(operands[-1][1]) + 0x8000) % 0x10000 - 0x8000)
+    if opcode.startswith("BUFFER_ATOMIC"):  # llvm-mc adds a `swz`, which atomics do not have in MIR
+        del operands[-1]
     return tuple(operands)
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 from shadowfill.ir.amdgpu.syntax import parse_instruction
-from shadowfill.targets.amdgpu.encoding import ISAS
+from shadowfill.targets.amdgpu.chip import CHIPS
 from shadowfill.toolchain.assembler import disassemble, printed_forms
 
 _HEADER = """\
@@ -221,7 +221,7 @@ def _descriptions(examples: list[Example], chip: str) -> Iterator[tuple[str, tup
 def _aliases(examples: dict[str, list[Example]], chip: str) -> Iterator[str]:
     """Names that the assembler takes but prints otherwise: mostly those of an older chip."""
     own = {example.mnemonic for example in examples[chip]}
-    trials = [example for other in ISAS for example in examples[other] if example.mnemonic not in own]
+    trials = [example for other in CHIPS for example in examples[other] if example.mnemonic not in own]
     for alias, example in product(_ALIASES, examples[chip]):
         if example.mnemonic.startswith(alias):
             trials.append(replace(example, mnemonic=alias))
@@ -232,9 +232,9 @@ def _aliases(examples: dict[str, list[Example]], chip: str) -> Iterator[str]:
 
 
 def opcode_table() -> str:
-    examples = {chip: _examples(chip) for chip in ISAS}
+    examples = {chip: _examples(chip) for chip in CHIPS}
     chips_of: dict[tuple[str, tuple[str, ...]], dict[str, None]] = defaultdict(dict)
-    for chip in ISAS:
+    for chip in CHIPS:
         for entry in _descriptions(examples[chip], chip):
             chips_of[entry][chip] = None
         for alias in _aliases(examples, chip):

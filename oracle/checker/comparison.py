@@ -20,8 +20,13 @@ from shadowfill.targets.amdgpu.machine import Machine
 _EARLY_LAPS = 3
 
 
-def check(before: Program, after: Program, machine: Machine, rules: Rules, budget: Budget) -> Verdict:
-    """Raises `InputError` if the two are for different chips, or hold different functions."""
+def check(
+    before: Program, after: Program, machine: Machine, rules: Rules, budget: Budget, *, refutes: bool = True
+) -> Verdict:
+    """Raises `InputError` if the two are for different chips, or hold different functions.
+
+    Unless it `refutes`, no time goes into a counterexample, and most that is wrong is `unknown`.
+    """
     verdicts = []
     pairs = function_pairs(before, after, before.functions, after.functions)
     if differences := other_differences(before, after):
@@ -32,11 +37,13 @@ def check(before: Program, after: Program, machine: Machine, rules: Rules, budge
             verdicts.append(Verdict("wrong", (*faults,)))
         if _spelling(old) != _spelling(new):
             sides = (Side(one, machine.decode, is_kernel=bool(one.descriptor)) for one in (old, new))
-            verdicts.append(compare(next(sides), next(sides), machine, rules, budget))
+            verdicts.append(compare(next(sides), next(sides), machine, rules, budget, refutes=refutes))
     return combined(verdicts)
 
 
-def compare(before: Side, after: Side, machine: Machine, rules: Rules, budget: Budget) -> Verdict:
+def compare(
+    before: Side, after: Side, machine: Machine, rules: Rules, budget: Budget, *, refutes: bool = True
+) -> Verdict:
     """Values, memory order and completion. Cheap attempts come first; only an exact path can refute."""
 
     def attempt(early_laps: int, *, proves_registers: bool = False) -> Verdict:
@@ -55,8 +62,7 @@ def compare(before: Side, after: Side, machine: Machine, rules: Rules, budget: B
         verdict = attempt(_EARLY_LAPS)
     if verdict.verdict != "unknown":
         return verdict
-    mismatch = refute(Pairing(before, after, rules, budget.part(0.7), logs=True))
-    if mismatch:
+    if refutes and (mismatch := refute(Pairing(before, after, rules, budget.part(0.7), logs=True))):
         return Verdict("wrong" if mismatch.is_certain else "unknown", (mismatch.finding,))
     return attempt(0, proves_registers=True) if branches and not budget.is_spent else verdict
 

@@ -46,16 +46,19 @@ class State:
         return State(before, after, (*pending,))
 
 
-def covering(old: State, new: State, uniform: set[Term]) -> State:
-    """A state that covers both; `old` itself if it does. `uniform` terms are the same in all lanes."""
-    pattern = _Pattern(uniform)
+def covering(old: State, new: State, uniform: set[Term], *, may_grow: bool) -> State:
+    """A state that covers both; `old` itself if it does. `uniform` terms are the same in all lanes.
+
+    Only if it `may_grow` does it take on a choice that `old` lacks, which a loop would add with each trip.
+    """
+    pattern = _Pattern(uniform, may_grow)
     terms = [pattern.of(pair) for pair in zip(old.terms(), new.terms(), strict=True)]
     return old if pattern.is_old_one() else old.with_terms(iter(terms))
 
 
 class _Pattern:
-    def __init__(self, uniform: set[Term]):
-        self._uniform = uniform
+    def __init__(self, uniform: set[Term], may_grow: bool):
+        self._uniform, self._may_grow = uniform, may_grow
         self._found: dict[_Pair, Term] = {}
         self._shared: set[Term] = set()
         self._leaves: list[_Pair] = []
@@ -71,7 +74,7 @@ class _Pattern:
             if pair in self._found:
                 stack.pop()
                 continue
-            form, parts = _parts(old, new)
+            form, parts = _parts(old, new, self._may_grow)
             if missing := [part for part in parts if part not in self._found]:
                 stack += missing
                 continue
@@ -113,7 +116,7 @@ def _head(term: Term) -> Hashable:
     return term.op, term.detail, term.bits, *(arg.bits for arg in term.args)
 
 
-def _parts(old: Term, new: Term) -> tuple[str, list[_Pair]]:
+def _parts(old: Term, new: Term, may_grow: bool) -> tuple[str, list[_Pair]]:
     """How two terms are put together alike, and from which pairs; from none if they are not."""
     if old.op == new.op == "extract":
         return _extracted(old, new)
@@ -127,7 +130,7 @@ def _parts(old: Term, new: Term) -> tuple[str, list[_Pair]]:
         spans = [(low, high - low) for low, high in itertools.pairwise([*cuts, old.bits])]
         pieces = [(extract(old, *span), extract(new, *span)) for span in spans]
         return "concat", pieces
-    if (old.op == "select") != (new.op == "select"):
+    if (old.op == "select") != (new.op == "select") and (may_grow or old.op == "select"):
         # One path wrote some lanes, and the other none: what the lanes that are on hold still counts.
         bit = (old if old.op == "select" else new).args[0]
         olds, news = (term.args if term.op == "select" else (bit, term, term) for term in (old, new))

@@ -16,6 +16,7 @@ from shadowfill.targets.amdgpu.effects import Effects
 # Far more than any pipeline needs; beyond them AFTER falls ever further behind.
 _MOST_CUTS_A_BLOCK = 24
 _MOST_RUNS_A_CUT = 200
+_GROWING_RUNS = 3
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def prove(pairing: Pairing, early_laps: int) -> Proof:
         # A cut with one source takes its latest state, which covers the earlier ones.
         state = invariants[cut] if cut in invariants and len(sources[cut]) > 1 else states.pop()
         for other in states:
-            state = covering(state, other, pairing.uniform)
+            state = covering(state, other, pairing.uniform, may_grow=runs[cut] < _GROWING_RUNS)
         if state is invariants.get(cut):
             continue
         cuts_at[cut.starts[1]] += cut not in invariants

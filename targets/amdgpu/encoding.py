@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from shadowfill.ir.amdgpu.syntax import COUNT_MAXIMA, register_file
 from shadowfill.ir.instruction import Instruction, Operand
+from shadowfill.targets.amdgpu.chip import CHIPS
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.forms import VCC, Fit, Slot, fits, forms_of, is_status_bit, operand_file
 from shadowfill.targets.amdgpu.rules import rules_of
-
-ISAS = ("gfx90a", "gfx942", "gfx950")
 
 _INLINE_FLOATS = (0.0, 0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.15915494309189532)
 _FLOAT_FORMATS = {16: "<e", 32: "<f", 64: "<d"}
@@ -36,7 +35,7 @@ def encoding_faults(effects: Effects, isa: str) -> list[str]:
         return list(_Encoding(instruction, effects.opcode, fit).faults())
     if forms_of(instruction.mnemonic, isa)[1]:
         return [f"{instruction.mnemonic} does not take these operands or modifiers on {isa}"]
-    if any(forms_of(instruction.mnemonic, other)[1] for other in ISAS):
+    if any(forms_of(instruction.mnemonic, other)[1] for other in CHIPS):
         return [f"{isa} has no {instruction.mnemonic}"]
     return []
 

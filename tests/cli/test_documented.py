@@ -1,7 +1,10 @@
-"""The examples of the reference and of the graph format run as they are printed."""
+"""The examples of the docs run as they are printed."""
 
 import re
 import shlex
+import subprocess
+import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -10,6 +13,7 @@ from typer.testing import CliRunner
 from shadowfill.cli.main import app
 
 ROOT = Path(__file__).parents[2]
+WALKED_THROUGH = ("tutorial-kernel", "tutorial-suites", "tutorial-oracle", "cpu-loops", "rewrites")
 
 
 @pytest.fixture(autouse=True)
@@ -20,6 +24,32 @@ def _in_a_checkout(tmp_path, monkeypatch):
 
 def example(page, language):
     return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", *(f"docs/{name}.md" for name in WALKED_THROUGH)], ids=lambda page: Path(page).stem
+)
+def test_each_command_of_a_page(page):
+    """A long search is cut short, and `make` and `pip` are left to CI."""
+    blocks = re.findall("```sh\n(.*?)```", (ROOT / page).read_text(), re.S)
+    lines = [line for block in blocks for line in block.splitlines() if not line.startswith(("make", "pip"))]
+    assert lines
+    for line in lines:
+        program, *arguments = shlex.split(re.sub(r"--time-limit \d+", "--time-limit 3", line), comments=True)
+        command = [sys.executable, "-m", "shadowfill.cli"] if program == "shadowfill" else [program]
+        run = subprocess.run([*command, *arguments], capture_output=True, text=True)
+        assert run.returncode == int(line.endswith("# exits with 1")), f"{line}\n{run.stdout}{run.stderr}"
+        for flag, name in pairwise(arguments):
+            assert flag not in ("-o", "--out", "--report") or Path(name).exists(), line
+
+
+def test_links_lead_to_a_page_and_a_heading():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for path, anchor in re.findall(r"\]\((?!https:)([^#)]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            headings = re.findall("^#+ (.*)", target.read_text(), re.M) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
 
 
 def test_the_example_graph_is_bound_by_its_recurrence():

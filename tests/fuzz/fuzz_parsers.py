@@ -22,9 +22,9 @@ with atheris.instrument_imports(include=["shadowfill"]):
     from shadowfill.ir.graph import read_graph
     from shadowfill.ir.loops import innermost_loops
     from shadowfill.ir.mir.reader import read_mir
-    from shadowfill.targets.amdgpu.chip import read_chip
+    from shadowfill.targets.amdgpu.chip import CHIPS, read_chip
     from shadowfill.targets.amdgpu.decode import decode, nop_slots, waits_for
-    from shadowfill.targets.amdgpu.encoding import ISAS, encoding_faults
+    from shadowfill.targets.amdgpu.encoding import encoding_faults
     from shadowfill.targets.amdgpu.packed import halves
     from shadowfill.targets.amdgpu.spelling import with_registers
 
@@ -39,7 +39,7 @@ SEEDS = {
 
 
 def examine(instruction):
-    for isa in ISAS:
+    for isa in CHIPS:
         effects = decode(instruction, isa)
         waits_for(effects), nop_slots(effects), halves(effects)
         if not encoding_faults(effects, isa) and effects.fields and instruction.line == 0:

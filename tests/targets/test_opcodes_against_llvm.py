@@ -8,9 +8,10 @@ import pytest
 from opcode_examples import examples, registers, spelled
 
 from shadowfill.ir.amdgpu.syntax import parse_instruction
+from shadowfill.targets.amdgpu.chip import CHIPS
 from shadowfill.targets.amdgpu.decode import decode
 from shadowfill.targets.amdgpu.effects import Trait
-from shadowfill.targets.amdgpu.encoding import ISAS, encoding_faults
+from shadowfill.targets.amdgpu.encoding import encoding_faults
 from shadowfill.targets.amdgpu.spelling import with_registers
 from shadowfill.toolchain.assembler import printed_forms
 from shadowfill.toolchain.programs import find, run
@@ -52,7 +53,7 @@ def register_names(name):
     return tuple(f"{file.lower()}{number}" for file, number in re.findall(r"([VAS])GPR(\d+)", name))
 
 
-@pytest.mark.parametrize("isa", ISAS)
+@pytest.mark.parametrize("isa", CHIPS)
 def test_every_form_is_understood_and_encodable(isa):
     assert len(decoded(isa)) == len(machine_instructions(isa)) > 2000
     for effects in decoded(isa):
@@ -60,7 +61,7 @@ def test_every_form_is_understood_and_encodable(isa):
         assert encoding_faults(effects, isa) == []
 
 
-@pytest.mark.parametrize("isa", ISAS)
+@pytest.mark.parametrize("isa", CHIPS)
 def test_a_result_that_llvm_ties_to_a_source_is_read(isa):
     tied, unread = 0, []
     for effects, (_, operands) in zip(decoded(isa), machine_instructions(isa), strict=True):
@@ -134,7 +135,7 @@ def lifted(isa):
     ]
 
 
-@pytest.mark.parametrize("isa", ISAS)
+@pytest.mark.parametrize("isa", CHIPS)
 def test_llc_finds_no_result_or_implicit_operand_missing(isa):
     claims = lifted(isa)
     printed = through_llc([line for _, line in claims], isa).partition("bb.0:\n")[2].splitlines()
@@ -183,7 +184,7 @@ def other_operand(rng, slot):
     )
 
 
-@pytest.mark.parametrize("isa", ISAS)
+@pytest.mark.parametrize("isa", CHIPS)
 def test_other_operands_have_a_fault_just_if_llvm_mc_refuses_them(isa):
     rng, texts = random.Random(isa), []
     for opcode, form, (mnemonic, operands, modifiers) in examples(isa):
@@ -211,7 +212,7 @@ def test_other_operands_have_a_fault_just_if_llvm_mc_refuses_them(isa):
     assert 0.1 < sum(accepted) / len(texts) < 0.9
 
 
-@pytest.mark.parametrize("isa", ISAS)
+@pytest.mark.parametrize("isa", CHIPS)
 def test_operands_may_move_to_any_file_that_their_field_names(isa):
     rng, moved = random.Random(isa), []
     for effects in decoded(isa):

@@ -16,6 +16,7 @@ _SECONDS_PER_CHECK, _SECONDS_PER_INSTRUCTION = 0.05, 0.0005
 _SECONDS_OF_GRACE = 2.0  # on a busy machine, ending late is better than losing the result
 _SECONDS_AFTER_STOP = 20.0
 _SAFETY = 2.0
+_CHECKS_APART = 15  # times what one takes: a result is in hand if a later one fails or runs out of time
 _CLOSE = 1.02
 
 
@@ -58,6 +59,7 @@ class Shortlist:
         self._set_aside: list[tuple[int, str]] = []
         size = sum(len(block.instructions) for function in original.functions for block in function.blocks)
         self._check_seconds = _SECONDS_PER_CHECK + size * _SECONDS_PER_INSTRUCTION
+        self._last_check = time.monotonic()
 
     @property
     def cycles(self) -> int | None:
@@ -96,7 +98,8 @@ class Shortlist:
             return False
         self._rewrites = sorted([*self._rewrites, rewrite], key=lambda one: one.rank)
         self._budget.report(cycles=self.cycles)
-        return True
+        is_due = time.monotonic() - self._last_check > _CHECKS_APART * self._check_seconds
+        return not (is_due and rewrite is self.best) or self._passes(rewrite)
 
     def checked(self, count: int) -> list[Rewrite]:
         """The best that pass, up to `count`."""
@@ -113,9 +116,12 @@ class Shortlist:
         budget = Budget.of(min(left, _SECONDS_AFTER_STOP) if self._budget.stop.is_set() else left)
         cause = "there was no time to check it"
         if not budget.is_spent:
-            verdict = check(self._original, region.program, region.machine, self._rules, budget)
+            verdict = check(
+                self._original, region.program, region.machine, self._rules, budget, refutes=False
+            )
+            self._last_check = time.monotonic()
             if verdict.verdict == "ok":
-                self._check_seconds = max(self._check_seconds, time.monotonic() - started)
+                self._check_seconds = max(self._check_seconds, self._last_check - started)
                 self.assumed[rewrite] = verdict.assumed
                 return True
             if not budget.is_spent:
