@@ -19,7 +19,7 @@ IN_PLACE = {"max_stages": 1, "keep_registers": True}
 
 @pytest.fixture
 def solved(tmp_path):
-    """The result, once llvm-mc, llc and `verify` have had their say. The search is never cut short by time."""
+    """The result, once llvm-mc, llc and `verify` have had their say. Time never cuts the search short."""
 
     def solve(name, **options):
         given, output = KERNELS / f"{name}.s", tmp_path / "out.s"
