@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/shadowfill solve benchmarks/kernels/attn_fwd_d64.gfx942.s -o build/attn_fast.s --time-limit 15
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 # mypy and import-linter do not follow setuptools' folder mapping, so they read a tree of links.
 lint: .venv/installed

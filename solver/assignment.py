@@ -10,6 +10,7 @@ from ortools.sat.python import cp_model
 from shadowfill.heuristics.packing import pack
 from shadowfill.ir.allocation import Allocation, Bundle, Place
 from shadowfill.ir.budget import Budget
+from shadowfill.solver.cp_sat import new_solver
 
 _FREED = 120  # bundles that CP-SAT may move; it slows down sharply beyond that
 _FEW_UNPLACED = 2  # with more, tightening the schedule is the quicker way
@@ -59,11 +60,8 @@ def _repair(allocation: Allocation, places: dict[int, Place], budget: Budget) ->
             apart = cp_model.Domain.from_values(clashes).complement()
             model.add_linear_expression_in_domain(number[other] - number[one], apart)
 
-    solver = cp_model.CpSolver()
-    solver.parameters.max_time_in_seconds = budget.seconds_left
+    solver = new_solver(budget.seconds_left, budget.seed)
     solver.parameters.max_deterministic_time = _EFFORT
-    solver.parameters.num_workers, solver.parameters.random_seed = 1, budget.seed
-    solver.parameters.catch_sigint_signal = False
     if solver.solve(model) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return places
     found = {index: divmod(solver.value(variable), _FILE_STRIDE) for index, variable in number.items()}

@@ -12,6 +12,7 @@ from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.oracle.schedule import check_schedule
 from shadowfill.solver import constraints
 from shadowfill.solver.counters import add_counters
+from shadowfill.solver.cp_sat import new_solver
 from shadowfill.solver.frames import Frame, Space
 from shadowfill.solver.grid import Grid
 from shadowfill.solver.intervals import Intervals
@@ -96,7 +97,7 @@ def race(attempts: Sequence[Attempt], budget: Budget, wins: Callable[[Answer], b
     """
     lanes = min(budget.workers, len(attempts))
     shared = replace(budget, stop=threading.Event(), workers=budget.workers // lanes)
-    solvers = [cp_model.CpSolver() for _ in attempts]
+    solvers = [new_solver(budget.seconds_left, budget.seed + each.seed, shared.workers) for each in attempts]
 
     def run(attempt: Attempt, solver: cp_model.CpSolver) -> Answer:
         answer = _answer(attempt, solver, shared)
@@ -152,11 +153,7 @@ def _build(timeline: Timeline, problem: Problem, frame: Frame) -> Variables:
 
 def _tune(solver: cp_model.CpSolver, attempt: Attempt, budget: Budget) -> None:
     parameters = solver.parameters
-    parameters.num_workers = budget.workers
-    parameters.random_seed = (budget.seed + attempt.seed) % 2**31
-    parameters.max_time_in_seconds = budget.seconds_left
     parameters.max_deterministic_time = attempt.effort * attempt.method.pace * budget.workers
-    parameters.catch_sigint_signal = False
     parameters.linearization_level = int(attempt.method.uses_lp)
     parameters.use_sat_inprocessing = False
     parameters.cp_model_presolve = attempt.method.encoding is Intervals

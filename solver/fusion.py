@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 
-from ortools.sat.python.cp_model import FEASIBLE, OPTIMAL, CpModel, CpSolver
+from ortools.sat.python.cp_model import FEASIBLE, OPTIMAL, CpModel
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.mir.code import MirFunction
 from shadowfill.ir.problem import Problem
+from shadowfill.solver.cp_sat import new_solver
 from shadowfill.solver.search import search
 from shadowfill.targets.amdgpu.generic_fusion import Contraction
 from shadowfill.targets.amdgpu.generic_lowering import Lowering
@@ -44,8 +45,7 @@ def fewest_slots(problem: Problem, budget: Budget) -> list[int]:
             slots.append(model.new_bool_var(""))
             model.add_bool_and(saved[part] for part in merge.parts).only_enforce_if(slots[-1])
     model.maximize(len(made) * sum(slots) + sum(made))
-    solver = CpSolver()
-    solver.parameters.max_time_in_seconds, solver.parameters.num_workers = budget.seconds_left, 1
+    solver = new_solver(budget.seconds_left, budget.seed)
     if solver.solve(model) not in (OPTIMAL, FEASIBLE):
         return []
     return [index for index, literal in zip(fusions, made, strict=True) if solver.value(literal)]

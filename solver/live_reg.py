@@ -15,6 +15,7 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.llvm_ir import Shape, Statement, constant_lanes
 from shadowfill.ir.llvm_ir_webs import Webs
 from shadowfill.ir.problem import Status
+from shadowfill.solver.cp_sat import new_solver
 
 TRIPS = 8  # what a block in a loop weighs against one outside it
 VGPR_COST = 2  # instructions that one VGPR is worth
@@ -86,10 +87,8 @@ class _Packing:
         instructions, scale = sum(self.terms), len(self.carried) + 1
         spread = sum(1 - carried for carried in self.carried.values())
         self.model.minimize(scale * (instructions + VGPR_COST * self.vgprs) + spread)
-        solver = cp_model.CpSolver()
-        solver.parameters.max_time_in_seconds, solver.parameters.random_seed = seconds, seed
-        solver.parameters.num_workers, solver.parameters.linearization_level = 1, 2
-        solver.parameters.catch_sigint_signal = False
+        solver = new_solver(seconds, seed)
+        solver.parameters.linearization_level = 2
         status = solver.solve(self.model)
         if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
             return Choice(

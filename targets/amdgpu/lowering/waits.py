@@ -72,7 +72,7 @@ class WaitFinder:
             for index, node in enumerate(nodes)
             if node.effects.accesses or node.has(Trait.BARRIER, Trait.FENCE, Trait.DS, Trait.BRANCH)
         ]
-        self._reliance: dict[Hashable, dict[int, bool]] = defaultdict(dict)  # by the kind of source
+        self._reliance: dict[tuple[object, ...], dict[int, bool]] = defaultdict(dict)  # by kind of source
         self._later = {counter: self._exposed_after(counter) for counter in site.machine.counters}
 
     def find(self, in_flight: InFlight) -> Waits:
