@@ -160,3 +160,4 @@ def _tune(solver: cp_model.CpSolver, attempt: Attempt, budget: Budget) -> None:
     parameters.symmetry_level = 0
     parameters.cp_model_probing_level = 0
     parameters.max_presolve_iterations = 1
+    parameters.use_feasibility_jump = False  # OR-Tools 9.15 can crash in it after so short a presolve

@@ -123,6 +123,13 @@ def test_a_limit_that_no_schedule_meets_names_its_set_and_writes_nothing(tmp_pat
     assert not (tmp_path / "out.s").exists()
 
 
+def test_an_occupancy_that_the_kernel_does_not_reach_is_not_claimed():
+    given = KERNELS / "gemm_f32_64x64x32_m32.gfx90a.s"
+    (loop,) = shadowfill.solve(given, scheduler="list", occupancy=3, lds_bytes=32768, time_limit=600).loops
+    assert loop.details["waves"] == 1
+    assert loop.notes[-1].startswith("occupancy stays at 1")
+
+
 def test_one_seed_gives_the_same_file_twice(solved):
     assert solved(STREAM, seed=3).text == solved(STREAM, seed=3).text
 

@@ -15,10 +15,10 @@ with (GRAPHS / "expected.tsv").open() as table:
 SMALL = GRAPHS / "graph10.json"
 
 
-@pytest.mark.parametrize("row", EXPECTED[:3], ids=lambda row: row["file"])
+@pytest.mark.parametrize("row", [*EXPECTED[:3], EXPECTED[-1]], ids=lambda row: row["file"])
 def test_a_graph_gets_its_known_ii_with_a_proof(row, tmp_path):
     out = tmp_path / "out.json"
-    (loop,) = shadowfill.solve(GRAPHS / row["file"], out, max_stages=int(row["max_stages"])).loops
+    (loop,) = shadowfill.solve(GRAPHS / row["file"], out, max_stages=int(row["max_stages"]), workers=2).loops
     assert (loop.status, loop.cycles, loop.lower_bound) == ("optimal", int(row["ii"]), int(row["ii"]))
     assert "pressure set" in loop.limited_by
     assert max(loop.details["res_mii"], loop.details["rec_mii"]) <= int(row["ii_without_limits"])

@@ -129,6 +129,11 @@ def _solved(
                 loop, status="infeasible", reason=obstacle.bound.reason, lower_bound=None, limited_by=None
             )
             loop = replace(loop, details={"too_small": list(obstacle.too_small)})
+    if (waves := loop.details.get("waves")) and waves < (options.occupancy or 0):
+        note = (
+            f"occupancy stays at {waves}: the kernel's LDS and the registers that it declares do not shrink"
+        )
+        loop = replace(loop, notes=(*loop.notes, note))
     if options.sweep:
         loop = _with_sweep(loop, relaxed, options.sweep, budget)
     return replace(loop, seconds=time.monotonic() - started), rewrites
