@@ -21,6 +21,7 @@ from shadowfill.targets.amdgpu.effects import Effects
 from shadowfill.targets.amdgpu.machine import Machine, load_machine
 from shadowfill.targets.amdgpu.packed import halves
 
+_COLUMNS = "{:<14}{:<8}{:<22}{:<10}{:>6}"
 SOURCES = {"v_pk_add_f32": 2, "v_pk_mul_f32": 2, "v_pk_fma_f32": 3}
 Bits = tuple[int, ...]
 
@@ -73,13 +74,14 @@ def decided_orders(packed: Effects, machine: Machine) -> frozenset[str]:
 
 def main() -> None:
     machine = load_machine("gfx942")
-    print("opcode\tproved\tlegal orders\tLLVM\tforms")
+    print(_COLUMNS.format("opcode", "lemma", "legal orders", "LLVM", "forms"))
     for opcode, count in SOURCES.items():
         is_proved = all(is_safe_without_clobber(count, high_first=order) for order in (False, True))
         forms = (machine.decode(parse_instruction(text)) for text in packed_forms(opcode))
         tally = Counter((" ".join(sorted(decided_orders(each, machine))), clobbers(each)) for each in forms)
         for (orders, gives_up), number in sorted(tally.items()):
-            print(opcode, is_proved, orders or "none", "gives up" if gives_up else "splits", number, sep="\t")
+            lemma, choice = "proved" if is_proved else "FAILED", "gives up" if gives_up else "splits"
+            print(_COLUMNS.format(opcode, lemma, orders or "none", choice, number))
 
 
 if __name__ == "__main__":

@@ -58,10 +58,13 @@ def run_kernels(kernels: list[Path], count: int, seed: int) -> bool:
         before, after = two_schedules(kernel)
         result, seconds = timed(before, after, options, _SECONDS_A_KERNEL)
         accepted, slowest = accepted + (result.verdict == "ok"), max(slowest, seconds)
-        print(f"{kernel.stem:<42}{result.verdict:<8}{seconds:5.2f} CPU s", flush=True)
-        counts += tally(before, after, count, seed, options)
-    print(f"kernels: {accepted} of {len(kernels)} accepted; the slowest takes {slowest:.2f} CPU s")
-    print(*summary(counts), sep="\n")
+        found = tally(before, after, count, seed, options)
+        verdicts = ", ".join(f"{found[verdict]} {verdict}" for verdict in ("wrong", "unknown", "ok"))
+        print(f"{kernel.stem:<42}{result.verdict:<8}{seconds:5.2f} CPU s; mutants: {verdicts}", flush=True)
+        counts += found
+    if kernels[1:]:
+        print(f"kernels: {accepted} of {len(kernels)} accepted; the slowest takes {slowest:.2f} CPU s")
+        print(*summary(counts), sep="\n")
     return accepted == len(kernels) and not counts["ok differs"] + counts["unknown differs"]
 
 

@@ -96,5 +96,5 @@ def _printed(command: Callable[[], object], check: str | None = None) -> Row:
         status="done",
         seconds=time.monotonic() - started,
         checks={check: has_passed} if check else {},
-        notes=tuple(output.getvalue().expandtabs(16).splitlines()),
+        notes=tuple(output.getvalue().splitlines()),
     )

@@ -7,7 +7,16 @@ from shadowfill.ir.instruction import Instruction, Register
 from shadowfill.oracle.semantics.float_opcodes import float_meaning
 from shadowfill.oracle.semantics.mode import set_mode
 from shadowfill.oracle.semantics.operands import NotModelled, Read, half, selector, whole
-from shadowfill.oracle.semantics.terms import Term, concat, constant, extract, integer, lane_bit, select
+from shadowfill.oracle.semantics.terms import (
+    Term,
+    concat,
+    constant,
+    extract,
+    integer,
+    lane_bit,
+    select,
+    signed,
+)
 from shadowfill.oracle.semantics.uninterpreted import operation
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 
@@ -49,8 +58,13 @@ _INTEGER: dict[str, Callable[..., Term]] = {
     "v_lshl_add_u32": lambda x, y, z: integer("add", _shift("shl", x, y), z),
     "v_lshl_or_b32": lambda x, y, z: integer("or", _shift("shl", x, y), z),
     "v_add_lshl_u32": lambda x, y, z: _shift("shl", integer("add", x, y), z),
+    "s_lshl_b32": lambda x, y: _shift("shl", x, y),
+    "s_lshr_b32": lambda x, y: _shift("lshr", x, y),
+    "s_ashr_i32": lambda x, y: _shift("ashr", x, y),
 }
-# Most of these set SCC too, which is left uninterpreted.
+# These take a signed 16-bit constant, and the register that they write.
+_WITH_SHORT = {"s_addk_i32": "add", "s_mulk_i32": "mul"}
+# Most scalar opcodes set SCC too, which is left uninterpreted.
 _SCALAR = {
     **{f"s_{op}_b{bits}": (op, bits) for op in ("and", "or", "xor") for bits in (32, 64)},
     **{f"s_{op}_{sign}32": (op, 32) for op in ("add", "sub", "mul") for sign in "iu"},
@@ -100,6 +114,11 @@ def _bitwise(opcode: str, instruction: Instruction, read: Read) -> Term:
     if opcode in _SCALAR:
         op, bits = _SCALAR[opcode]
         return integer(op, *(whole(source, bits, read) for source in sources))
+    if opcode in (*_WITH_SHORT, "s_movk_i32") and isinstance(sources[0].constant, int):
+        short = constant(signed(sources[0].constant & 0xFFFF, 16))
+        if opcode == "s_movk_i32":
+            return short
+        return integer(_WITH_SHORT[opcode], whole(instruction.operands[0], 32, read), short)
     if opcode == "v_pk_mov_b32":
         # Unlike in packed arithmetic, op_sel picks both results: one from each source.
         return concat(*(half(sources[i], 32, selector(instruction, "op_sel", i), read) for i in (0, 1)))

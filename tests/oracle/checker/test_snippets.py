@@ -37,6 +37,21 @@ def test_a_counterexample_can_be_worked_by_hand():
     assert old != new
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        ("s_movk_i32 s0, 0xfff0", "s_mov_b32 s0, -16", "ok"),
+        ("s_movk_i32 s0, 0xfff0", "s_mov_b32 s0, 0xfff0", "wrong"),
+        ("s_addk_i32 s0, 0xff00", "s_sub_u32 s0, s0, 256", "ok"),
+        ("s_lshl_b32 s0, s0, 37", "s_mulk_i32 s0, 32", "ok"),
+        ("s_lshr_b32 s0, s0, 5", "s_ashr_i32 s0, s0, 5", "wrong"),
+    ],
+)
+def test_scalar_shifts_and_short_constants(before, after, verdict):
+    resetting_scc = " | s_cmp_eq_u32 s1, 0"
+    assert verified(before + resetting_scc, after + resetting_scc).verdict == verdict
+
+
 def test_opcodes_that_are_not_modelled_are_refuted_only_by_their_operands():
     (finding,) = verified("v_exp_f32 v0, v1", "v_exp_f32 v0, v2").findings
     assert "an operand of v_exp_f32" in finding.message
