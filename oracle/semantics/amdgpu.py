@@ -119,6 +119,8 @@ def _bitwise(opcode: str, instruction: Instruction, read: Read) -> Term:
         if opcode == "s_movk_i32":
             return short
         return integer(_WITH_SHORT[opcode], whole(instruction.operands[0], 32, read), short)
+    if opcode == "s_cselect_b32":
+        return select(extract(read("scc"), 0, 1), *(whole(source, 32, read) for source in sources))
     if opcode == "v_pk_mov_b32":
         # Unlike in packed arithmetic, op_sel picks both results: one from each source.
         return concat(*(half(sources[i], 32, selector(instruction, "op_sel", i), read) for i in (0, 1)))

@@ -45,9 +45,12 @@ def test_a_counterexample_can_be_worked_by_hand():
         ("s_addk_i32 s0, 0xff00", "s_sub_u32 s0, s0, 256", "ok"),
         ("s_lshl_b32 s0, s0, 37", "s_mulk_i32 s0, 32", "ok"),
         ("s_lshr_b32 s0, s0, 5", "s_ashr_i32 s0, s0, 5", "wrong"),
+        ("s_cmp_eq_u32 s2, 0 | s_cselect_b32 s0, 3, 4", "s_cmp_lg_u32 s2, 0 | s_cselect_b32 s0, 4, 3", "ok"),
+        ("s_cmp_eq_u32 s2, 0 | s_cselect_b32 s0, s2, 0", "s_mov_b32 s0, 0", "ok"),
+        ("s_cselect_b32 s0, s2, s3", "s_cselect_b32 s0, s3, s2", "wrong"),
     ],
 )
-def test_scalar_shifts_and_short_constants(before, after, verdict):
+def test_scalar_shifts_selects_and_short_constants(before, after, verdict):
     resetting_scc = " | s_cmp_eq_u32 s1, 0"
     assert verified(before + resetting_scc, after + resetting_scc).verdict == verdict
 
