@@ -86,7 +86,7 @@ def solved(seed, seconds):
     trial.tally.update(loops=1, rewritten=trial.after != trial.before, pipelined=loop.stages > 1)
     if "the checker did not pass it" in (loop.reason or ""):
         trial.failures["refused by the checker"] = loop.reason
-    if loop.status != "skipped" and not loop.lower_bound <= loop.cycles <= loop.baseline_cycles:
+    if loop.status != "skipped" and not 0 < (loop.lower_bound or 0) <= loop.cycles <= loop.baseline_cycles:
         trial.failures["wrong figures"] = f"{loop.lower_bound}, {loop.cycles}, {loop.baseline_cycles}"
     if trial.after != trial.before and (cause := differs(trial.before, trial.after)):
         trial.failures["wrong output"] = cause

@@ -49,6 +49,9 @@ def with_figures(loop: LoopResult, before: Figures, after: Figures, room: Room) 
             for name in CONDITIONS
         },
     }
+    if loop.lower_bound is not None and after.cycles < loop.lower_bound:
+        note = f"no bound is given: the solver's was {loop.lower_bound} cycles, which this code disproves"
+        loop = replace(loop, lower_bound=None, limited_by=None, notes=(*loop.notes, note))
     return replace(
         loop,
         status="optimal" if after.cycles == loop.lower_bound else "feasible",

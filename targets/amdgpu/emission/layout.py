@@ -71,6 +71,7 @@ def _in_place(plan: Plan) -> Layout:
     padder.pad(padder.entries(steps))
     padder.pad_entry(body)
     padder.pad_exit(body)
+    padder.pad_through(padder.entries(steps))
     return Layout([steps])
 
 
@@ -126,3 +127,6 @@ def _pad_frame(site: Site, layout: Layout) -> None:
         path = padder.entries(lead, takes_nops=False) + epilogue[: None if is_new else _HAZARD_HORIZON]
         padder.pad(path)
         padder.pad_exit(path[-_HAZARD_HORIZON:] if is_new or len(epilogue) < _HAZARD_HORIZON else [])
+        if len(lead) < _HAZARD_HORIZON:
+            padder.pad_entry(path[:_HAZARD_HORIZON])
+            padder.pad_through(path)

@@ -57,6 +57,13 @@ class Padder:
         for path in self._site.paths_after:
             self.pad([*leading, *self._outside(path, self._length)])
 
+    def pad_through(self, steps: Sequence[Entry]) -> None:
+        """Few steps leave the code before them within reach of the code after them."""
+        slots = sum(self._machine.slots(entry.step.effects) for entry in steps if entry.step.effects)
+        if slots < self._machine.max_wait_states:
+            for path in self._site.paths_after:
+                self.pad_entry([*steps, *self._outside(path, self._length)])
+
     def _outside(self, path: Sequence[Effects], start: int) -> list[Entry]:
         places = accumulate(map(self._machine.slots, path), initial=start)
         return [Entry(Step(effects), place, False) for effects, place in zip(path, places, strict=False)]

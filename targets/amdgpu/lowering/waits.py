@@ -113,7 +113,8 @@ class WaitFinder:
             users = {
                 index
                 for index, node in enumerate(self._nodes)
-                if not results.isdisjoint(node.effects.reads + node.effects.writes)
+                if not results.isdisjoint(node.effects.reads)
+                or not (results.isdisjoint(node.effects.writes) or overwrites_in_order(effects, node.effects))
             }
             place = places.get((effects, counter), len(self._site.code))
             wanted = self._needs(effects, counter, users, place if place < len(self._site.code) else None)
