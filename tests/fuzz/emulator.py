@@ -73,20 +73,32 @@ def _parsed(text):
         elif line and not line.startswith("."):
             modifiers = dict(re.findall(r" (\w\w+):(\S+)", line))
             opcode, *operands = re.sub(r" \w\w+:\S+", "", line).replace(",", " ").split()
-            code.append((re.sub("_e(32|64)$", "", opcode), operands, modifiers))
+            code.append((re.sub("_e(32|64)$", "", opcode), operands, modifiers, line))
     stated = {name: int(value) for name, value in re.findall(r"\.amdhsa_(\w+) (\d+)", text)}
     total, offset = -(-stated["next_free_vgpr"] // 8) * 8, stated["accum_offset"]
     return code, labels, {"v": min(offset, total), "a": total - offset, "s": stated["next_free_sgpr"]}
 
 
 def run(text, trips):
+    return _ran(text, trips)[0]
+
+
+def unrolled(text, trips):
+    """The kernel as the one block that so many trips run. A branch leaves its wait state behind."""
+    path = ("s_nop 0" if "branch" in line else line for line in _ran(text, trips)[1])
+    head, tail = text[: text.index(":\n") + 2], text[text.index("\t.rodata") :]
+    return head + "".join(f"\t{line}\n" for line in path) + tail
+
+
+def _ran(text, trips):
     code, labels, sizes = _parsed(text)
-    wave, at = _Wave(sizes, trips), 0
+    wave, at, path = _Wave(sizes, trips), 0, []
     for _ in range(_MOST_STEPS):
-        opcode, operands, modifiers = code[at]
+        opcode, operands, modifiers, line = code[at]
+        path.append(line)
         at += 1
         if opcode == "s_endpgm":
-            return Behaviour(wave.memory["global"], wave.loads, wave.barriers)
+            return Behaviour(wave.memory["global"], wave.loads, wave.barriers), path
         if "branch" not in opcode:
             wave.step(opcode, operands, modifiers)
         elif wave.takes(opcode):

@@ -1,8 +1,10 @@
 """A few seeds of the long run in `solve_loops`."""
 
+import re
+
 import pytest
 from fuzz.random_loops import random_kernel
-from fuzz.solve_loops import differs, judge_mutant, judge_with_llvm, solved
+from fuzz.solve_loops import Trial, complaints_on_paths, differs, judge_mutant, judge_with_llvm, solved
 
 import shadowfill
 from shadowfill.flows.amdgpu import bounding
@@ -38,3 +40,9 @@ def test_a_bound_that_the_code_disproves_is_withdrawn(tmp_path, monkeypatch):
     (loop,) = shadowfill.solve(path, time_limit=SECONDS).loops
     assert (loop.status, loop.lower_bound, loop.limited_by) == ("feasible", None, None)
     assert "this code disproves" in loop.notes[-1]
+
+
+def test_llc_finds_missing_padding_on_the_paths_that_run():
+    chip, text = random_kernel(399)
+    assert not complaints_on_paths(Trial(399, chip, text, text))
+    assert complaints_on_paths(Trial(399, chip, text, re.sub(r"\ts_nop.*\n", "", text)))
