@@ -59,15 +59,18 @@ def options_for(seed):
     }
 
 
-def differs(before, after):
+def differs(before, after, may_drop_loads=False):
     """Why `after` is no replacement in the emulator, if it is none."""
     for trips in TRIPS:
         expected = emulator.run(before, trips)
         try:
-            if emulator.run(after, trips) != expected:
-                return f"memory differs after {trips} trips"
+            found = emulator.run(after, trips)
         except emulator.Fault as fault:
             return f"in {trips} trips: {fault}"
+        if (found.memory, found.barriers) != (expected.memory, expected.barriers):
+            return f"memory differs after {trips} trips"
+        if found.loads - expected.loads or (expected.loads - found.loads and not may_drop_loads):
+            return f"the loads differ in {trips} trips"
     return None
 
 
@@ -102,7 +105,7 @@ def judge_mutant(trial, seconds):
     trial.mutant = [mutant for mutant, _ in zip(choices, range(1 + trial.seed % 5), strict=False)][-1].text
     verdict = check(before, read_program(trial.mutant), machine, Rules(), Budget.of(seconds)).verdict
     trial.tally.update({"mutants": 1, f"mutants {verdict}": 1})
-    if verdict == "ok" and (cause := differs(trial.before, trial.mutant)):
+    if verdict == "ok" and (cause := differs(trial.before, trial.mutant, may_drop_loads=True)):
         trial.failures["wrong mutant accepted"] = cause
 
 

@@ -46,3 +46,7 @@ def test_llc_finds_missing_padding_on_the_paths_that_run():
     chip, text = random_kernel(399)
     assert not complaints_on_paths(Trial(399, chip, text, text))
     assert complaints_on_paths(Trial(399, chip, text, re.sub(r"\ts_nop.*\n", "", text)))
+
+
+def test_a_block_is_padded_against_itself_round_another_block():
+    assert not solved(2672, SECONDS).failures

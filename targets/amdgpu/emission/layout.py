@@ -72,6 +72,7 @@ def _in_place(plan: Plan) -> Layout:
     padder.pad_entry(body)
     padder.pad_exit(body)
     padder.pad_through(padder.entries(steps))
+    padder.pad_return(padder.entries(steps))
     return Layout([steps])
 
 

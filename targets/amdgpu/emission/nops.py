@@ -64,6 +64,12 @@ class Padder:
             for path in self._site.paths_after:
                 self.pad_entry([*steps, *self._outside(path, self._length)])
 
+    def pad_return(self, steps: Sequence[Entry]) -> None:
+        """A path that comes back to the block meets the new steps, not the old code."""
+        for path in self._site.paths_after:
+            if (first := self._site.code[0]) in path:
+                self.pad([*steps, *self._outside(path[: path.index(first)], self._length), *steps])
+
     def _outside(self, path: Sequence[Effects], start: int) -> list[Entry]:
         places = accumulate(map(self._machine.slots, path), initial=start)
         return [Entry(Step(effects), place, False) for effects, place in zip(path, places, strict=False)]
