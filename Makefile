@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := benchmarks cli heuristics ir oracle solver targets toolchain
+FOLDERS := benchmarks cli flows heuristics ir oracle solver targets timing toolchain
 
 .PHONY: demo test lint
 

@@ -7,22 +7,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from shadowfill.auditing import audit
     from shadowfill.commands import analyze, solve, verify
-    from shadowfill.flows.auditing import audit
+    from shadowfill.flows.results import LoopResult, Result
     from shadowfill.ir.errors import InputError
     from shadowfill.ir.problem import Problem, Schedule
-    from shadowfill.results import LoopResult, Result
 
 __all__ = ["InputError", "LoopResult", "Problem", "Result", "Schedule", "analyze", "audit", "solve", "verify"]
 
 _HOMES = {
     "InputError": "ir.errors",
-    "LoopResult": "results",
+    "LoopResult": "flows.results",
     "Problem": "ir.problem",
-    "Result": "results",
+    "Result": "flows.results",
     "Schedule": "ir.problem",
     "analyze": "commands",
-    "audit": "flows.auditing",
+    "audit": "auditing",
     "solve": "commands",
     "verify": "commands",
 }

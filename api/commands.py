@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shadowfill.flows.choice import flow_for
+from shadowfill.flows.outputs import refuse_unusable, write_outputs
+from shadowfill.flows.results import Result
 from shadowfill.ir.files import read_text
-from shadowfill.outputs import refuse_unusable, write_outputs
-from shadowfill.results import Result
 from shadowfill.session import Listener, make_budget, make_options, until_interrupted
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from shadowfill.flows.options import Options
 from shadowfill.ir.budget import Budget, Progress
 from shadowfill.ir.documents import nearest
 from shadowfill.ir.errors import InputError
-from shadowfill.options import Options
 
 Outcome = TypeVar("Outcome")
 Listener = Callable[[Progress], None]

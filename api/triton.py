@@ -19,9 +19,9 @@ from typing import Any
 
 from triton import knobs
 
+from shadowfill.flows.options import Options
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text, write_text
-from shadowfill.options import Options
 from shadowfill.session import make_options
 
 __all__ = ["KernelKept", "disable", "enable"]

@@ -12,10 +12,10 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from shadowfill.flows import cpu as flow
+from shadowfill.flows.options import Options, Scheduler
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text
-from shadowfill.options import Options, Scheduler
 from shadowfill.targets.cpu.catalog import load_table
 from shadowfill.targets.cpu.loops import MirLoop, find_loops
 from shadowfill.targets.cpu.lowering import DEFAULT_STAGES

@@ -15,12 +15,12 @@ import shadowfill
 from shadowfill.benchmarks.emulator import Judge
 from shadowfill.benchmarks.mutation import Mutant, mutants
 from shadowfill.benchmarks.runner.folders import LAUNCH, lds_sizes
+from shadowfill.flows.options import Options
 from shadowfill.flows.verification import verify
 from shadowfill.ir.amdgpu.reader import read_program
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text
-from shadowfill.options import Options
 from shadowfill.targets.amdgpu.machine import load_machine
 
 KERNELS = Path(__file__).parent / "kernels"

@@ -8,10 +8,10 @@ from collections import Counter
 from pathlib import Path
 
 from shadowfill.benchmarks.mutants import summary, tally
+from shadowfill.flows.options import Options
 from shadowfill.flows.verification import Verification, verify
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
-from shadowfill.options import Options
 from shadowfill.toolchain.llc import Llc
 
 _HERE = Path(__file__).parent

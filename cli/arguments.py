@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from shadowfill.flows.options import Options
+from shadowfill.flows.options import Scheduler as SchedulerName
 from shadowfill.ir.errors import InputError
-from shadowfill.options import Options
-from shadowfill.options import Scheduler as SchedulerName
 
 DEFAULTS = Options()
 

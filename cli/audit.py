@@ -11,9 +11,9 @@ import shadowfill
 from shadowfill.cli import arguments as shared
 from shadowfill.cli.arguments import DEFAULTS, api_options
 from shadowfill.cli.terminal import say, say_json, warn
+from shadowfill.flows.outputs import refuse_unusable
 from shadowfill.ir.errors import diagnostic
 from shadowfill.ir.files import write_text
-from shadowfill.outputs import refuse_unusable
 
 if TYPE_CHECKING:
     from shadowfill.auditors.findings import AuditFinding, AuditResult, Group

@@ -13,9 +13,9 @@ from shadowfill.cli.children import end_hanging_children_after
 from shadowfill.cli.progress import progress_display
 from shadowfill.cli.summary import summary
 from shadowfill.cli.terminal import say, say_json, warn
+from shadowfill.flows.outputs import output_paths, refuse_unusable
+from shadowfill.flows.results import Result
 from shadowfill.ir.files import write_text
-from shadowfill.outputs import output_paths, refuse_unusable
-from shadowfill.results import Result
 
 File = Annotated[
     Path, typer.Argument(metavar="FILE", help="Assembly (.s, .amdgcn), .mir, .ll or a loop graph (.json).")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from shadowfill.cli.terminal import finding_line
-from shadowfill.results import LoopResult, Result
+from shadowfill.flows.results import LoopResult, Result
 
 _MOST_OPS_LISTED = 64
 

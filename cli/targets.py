@@ -7,10 +7,10 @@ import typer
 
 from shadowfill.cli import arguments as shared
 from shadowfill.cli.terminal import say, say_json, say_table
+from shadowfill.flows.outputs import refuse_unusable
+from shadowfill.flows.results import JSON_VERSION
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import write_text
-from shadowfill.outputs import refuse_unusable
-from shadowfill.results import JSON_VERSION
 
 
 def targets(

@@ -4,7 +4,7 @@ from random import Random
 
 from shadowfill.flows.amdgpu.bounding import relax
 from shadowfill.flows.amdgpu.regions import read_source, regions_of
-from shadowfill.flows.amdgpu.room import room_for
+from shadowfill.flows.amdgpu.register_limits import room_for
 
 MFMA = "v_mfma_f32_16x16x4f32 a[0:3], v14, v15, a[0:3]"
 

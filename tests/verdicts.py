@@ -1,8 +1,8 @@
 """Runs `verify` on two texts, with so much time that no verdict depends on the machine."""
 
+from shadowfill.flows.options import Options
 from shadowfill.flows.verification import verify
 from shadowfill.ir.budget import Budget
-from shadowfill.options import Options
 
 
 def verified(before, after, suffix=".s", **options):

@@ -10,9 +10,9 @@ from typing import Any, get_args
 
 from shadowfill.benchmarks.runner.jobs import Job
 from shadowfill.flows.choice import flow_name
+from shadowfill.flows.options import Options, Scheduler
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text
-from shadowfill.options import Options, Scheduler
 
 SCHEDULERS: tuple[str, ...] = get_args(Scheduler)
 LAUNCH = "launch.tsv"

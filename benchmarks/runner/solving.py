@@ -10,12 +10,12 @@ import shadowfill
 from shadowfill.benchmarks.rows import Row, failure
 from shadowfill.benchmarks.runner.jobs import Job
 from shadowfill.flows.choice import flow_name
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import LoopResult, Result
 from shadowfill.ir.budget import Progress
 from shadowfill.ir.errors import InputError, diagnostic
 from shadowfill.ir.files import read_text, write_text
 from shadowfill.ir.loops import innermost_loops
-from shadowfill.options import Options
-from shadowfill.results import LoopResult, Result
 from shadowfill.session import make_options
 from shadowfill.targets.cpu.loops import MirLoop, Skipped, find_loops
 from shadowfill.toolchain.assembler import assemble, read_assembly

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from shadowfill.benchmarks.rows import Row, json_lines, read_rows
+from shadowfill.flows.outputs import refuse_unusable
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import write_text
-from shadowfill.outputs import refuse_unusable
 
 RESULTS, TABLE, PAGE = "results.jsonl", "results.csv", "report.html"
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from shadowfill.benchmarks.runner.folders import SCHEDULERS, file_job, folder_jobs, table_rows
 from shadowfill.benchmarks.runner.jobs import Job
+from shadowfill.flows.options import Options
 from shadowfill.ir.documents import nearest
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text
-from shadowfill.options import Options
 from shadowfill.session import make_options
 from shadowfill.toolchain.programs import find
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from shadowfill.cli.report.comparison import Comparison, compare
 from shadowfill.cli.report.rendering import render
 from shadowfill.cli.summary import facts
+from shadowfill.flows.results import LoopResult, Result
 from shadowfill.oracle.timed import TimedCode, TimedOps
-from shadowfill.results import LoopResult, Result
 
 if TYPE_CHECKING:
     from shadowfill.auditors.findings import AuditResult

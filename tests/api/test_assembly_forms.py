@@ -9,10 +9,10 @@ from saved_forms import SAVED_AS
 
 import shadowfill
 from shadowfill.flows import amdgpu
+from shadowfill.flows.options import Options
 from shadowfill.ir.amdgpu.reader import read_program
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
-from shadowfill.options import Options
 from shadowfill.toolchain.assembler import assemble
 from shadowfill.toolchain.programs import find, run
 

@@ -5,9 +5,9 @@ import pytest
 from generic_functions import arithmetic, random_function
 
 from shadowfill.flows.generic_mir import analyze, solve
+from shadowfill.flows.options import Options
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
-from shadowfill.options import Options
 from shadowfill.toolchain.llc import Llc, target_flags
 
 MUL_ADD = ["p = FMUL a b", "r = FADD p c"]

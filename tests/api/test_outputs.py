@@ -1,11 +1,11 @@
 import pytest
 
 from shadowfill.flows.choice import flow_name
+from shadowfill.flows.options import Options
+from shadowfill.flows.outputs import write_outputs
+from shadowfill.flows.results import LoopResult, Result
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.problem import Op, Problem
-from shadowfill.options import Options
-from shadowfill.outputs import write_outputs
-from shadowfill.results import LoopResult, Result
 
 
 def result_for(path):

@@ -19,8 +19,8 @@ import pytest
 from typer.main import get_command
 
 from shadowfill.cli.main import app
+from shadowfill.flows.options import Options
 from shadowfill.ir.graph import read_graph
-from shadowfill.options import Options
 from shadowfill.oracle.schedule import check_schedule
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ from cpu_code import DATA, LOOPS, ir_of, plain_assembly, saved, wrong_trip_count
 import shadowfill
 from shadowfill import InputError
 from shadowfill.benchmarks.cpu_loops import loop_rows
-from shadowfill.options import Options
+from shadowfill.flows.options import Options
 from shadowfill.toolchain import programs
 from shadowfill.toolchain.llc import Llc
 

@@ -8,7 +8,7 @@ import pytest
 from cpu_code import FAULTS, LOOPS, ir_of, plain_assembly, saved, wrong_trip_counts
 
 import shadowfill
-from shadowfill.flows import cpu_output
+from shadowfill.flows.cpu import output as cpu_output
 from shadowfill.heuristics.ims import iterative_schedule
 from shadowfill.ir.mir.reader import read_mir
 from shadowfill.oracle.expansion import check_expansion

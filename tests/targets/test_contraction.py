@@ -6,9 +6,9 @@ from contractions import loop_of, random_loop, relaxed_loop
 from snippets import decoded
 
 from shadowfill.flows.amdgpu.bounding import relax
+from shadowfill.flows.options import Options
 from shadowfill.ir.amdgpu.reader import read_program
 from shadowfill.ir.budget import Budget
-from shadowfill.options import Options
 from shadowfill.oracle.checker import Rules, check
 from shadowfill.oracle.splits import legal_orders
 from shadowfill.solver.search import search

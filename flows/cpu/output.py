@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import LoopResult
 from shadowfill.ir.mir.code import MirFile
 from shadowfill.ir.mir.reader import read_mir
 from shadowfill.ir.problem import Schedule
-from shadowfill.options import Options
 from shadowfill.oracle.expansion import check_expansion
-from shadowfill.results import LoopResult
 from shadowfill.targets.cpu.expansion import copy_free_unroll, expand, mark_prefix
 from shadowfill.targets.cpu.loops import MirLoop, Skipped, loop_at
 from shadowfill.targets.cpu.lowering import addresses_of

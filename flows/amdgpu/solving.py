@@ -3,25 +3,25 @@
 import time
 from dataclasses import replace
 
-from shadowfill.flows.amdgpu import facts
+from shadowfill.flows.amdgpu import descriptions
 from shadowfill.flows.amdgpu.bounding import Relaxed, relax
-from shadowfill.flows.amdgpu.figures import Figures
+from shadowfill.flows.amdgpu.candidates import Candidate, Candidates
 from shadowfill.flows.amdgpu.frame_cost import frame_cost, with_frame_cost
 from shadowfill.flows.amdgpu.origins import origins
+from shadowfill.flows.amdgpu.permissions import why_skipped
 from shadowfill.flows.amdgpu.regions import Region, read_source, regions_of
+from shadowfill.flows.amdgpu.register_limits import RegisterLimits, register_limits_for
 from shadowfill.flows.amdgpu.rewriting import rewrite
-from shadowfill.flows.amdgpu.room import Room, room_for
-from shadowfill.flows.amdgpu.scope import why_skipped
-from shadowfill.flows.amdgpu.shortlist import Rewrite, Shortlist
+from shadowfill.flows.amdgpu.scores import Scores
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import LoopResult, Result
 from shadowfill.flows.scheduling import refuse_unknown_set, sweep_points
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import Finding, InputError
 from shadowfill.ir.program import Program
-from shadowfill.options import Options
 from shadowfill.oracle.checker import Rules
 from shadowfill.oracle.checker.comparison import new_faults
 from shadowfill.oracle.lint import lint
-from shadowfill.results import LoopResult, Result
 from shadowfill.targets.amdgpu.machine import Machine
 
 _SEARCH_SHARE_WITH_SWEEP = 0.4
@@ -49,7 +49,7 @@ def solve(path: str, text: str, options: Options, budget: Budget) -> Result:
         drawing = loops[region].before and region.drawing  # with the input's own line numbers
         loops[region] = replace(loops[region], label=region.label, before=drawing)
         if rewrites:
-            program, others = rewrites[0].figures.region.program, [one.text for one in rewrites[1:]]
+            program, others = rewrites[0].scores.region.program, [one.text for one in rewrites[1:]]
 
     findings, mended = _faults_left(machine, original, faults, program)
     notes = [
@@ -88,41 +88,43 @@ def _faults_left(
 
 def _solved(
     original: Program, region: Region, options: Options, budget: Budget
-) -> tuple[LoopResult, list[Rewrite]]:
-    started, loop = time.monotonic(), facts.heading(region)
+) -> tuple[LoopResult, list[Candidate]]:
+    started, loop = time.monotonic(), descriptions.heading(region)
     if reason := why_skipped(region):
         return replace(loop, reason=reason), []
-    room, before = room_for(region, options), Figures(region, options.lds_bytes)
-    if budget.is_spent and not before.sets_over(room.asked):
+    registers, before = register_limits_for(region, options), Scores(region, options.lds_bytes)
+    if budget.is_spent and not before.sets_over(registers.asked):
         cycles = before.cycles
         return replace(loop, reason="time ran out before its turn", baseline_cycles=cycles, cycles=cycles), []
-    relaxed = relax(region.site, room, options)
+    relaxed = relax(region.site, registers, options)
     if options.sweep:
         refuse_unknown_set(relaxed.problem, "--sweep", options.sweep)
     share = budget.part(_SEARCH_SHARE_WITH_SWEEP) if options.sweep else budget
     share.report(cycles=before.cycles, bound=relaxed.bound.cycles - relaxed.surplus)
     rules = Rules(options.assume_no_alias, options.fp_contract)
-    shortlist = Shortlist(original, before, room.asked, rules, share, options.candidates)
-    report = rewrite(region, relaxed, room, shortlist, options, share)
-    rewrites = shortlist.checked(options.candidates)
+    candidates = Candidates(original, before, registers.asked, rules, share, options.candidates)
+    report = rewrite(region, relaxed, registers, candidates, options, share)
+    rewrites = candidates.checked(options.candidates)
 
     loop = replace(
-        facts.with_bound(loop, relaxed, report.bound), problem=relaxed.problem, notes=(*report.notes,)
+        descriptions.with_bound(loop, relaxed, report.bound), problem=relaxed.problem, notes=(*report.notes,)
     )
     if options.scheduler != "optimal":
         loop = replace(loop, details={"heuristics": {options.scheduler: report.heuristic}})
     if rewrites:
-        loop = _with_rewrite(loop, before, rewrites, room, shortlist)
-    elif shortlist.baseline:
-        loop = replace(facts.with_figures(loop, before, before, room), reason=shortlist.why_not_better)
+        loop = _with_rewrite(loop, before, rewrites, registers, candidates)
+    elif candidates.baseline:
+        loop = replace(
+            descriptions.with_scores(loop, before, before, registers), reason=candidates.why_not_better
+        )
     else:
-        over = ", ".join(before.sets_over(room.asked))
+        over = ", ".join(before.sets_over(registers.asked))
         reason = (
-            shortlist.why_not_better
+            candidates.why_not_better
             or f"the input is over the limit of {over}, and no schedule was found within it"
         )
         loop = replace(
-            loop, status="unknown", reason=reason, baseline_cycles=before.cycles, limits=room.limits
+            loop, status="unknown", reason=reason, baseline_cycles=before.cycles, limits=registers.limits
         )
         if obstacle := report.obstacle:
             loop = replace(
@@ -140,12 +142,18 @@ def _solved(
 
 
 def _with_rewrite(
-    loop: LoopResult, before: Figures, rewrites: list[Rewrite], room: Room, shortlist: Shortlist
+    loop: LoopResult,
+    before: Scores,
+    rewrites: list[Candidate],
+    registers: RegisterLimits,
+    candidates: Candidates,
 ) -> LoopResult:
     best, notes = rewrites[0], []
     details: dict[str, object] = {}
-    loop = replace(facts.with_figures(loop, before, best.figures, room), reason=shortlist.why_not_better)
-    after = best.figures.region.drawing
+    loop = replace(
+        descriptions.with_scores(loop, before, best.scores, registers), reason=candidates.why_not_better
+    )
+    after = best.scores.region.drawing
     loop = replace(
         loop, after=replace(after, origins=origins(before.region.site.code, after.code, best.layout))
     )
@@ -154,17 +162,17 @@ def _with_rewrite(
         problem = plan.lowered.problem
         loop = replace(loop, stages=plan.schedule.stages, problem=problem, schedule=plan.schedule)
     if best.layout and best.layout.epilogues:
-        loop = with_frame_cost(loop, frame_cost(before, best.figures, best.layout))
-    if pairs := shortlist.assumed[best]:
+        loop = with_frame_cost(loop, frame_cost(before, best.scores, best.layout))
+    if pairs := candidates.assumed[best]:
         named = ", ".join(f"{first} and {second}" for first, second in pairs[:_PAIRS_NAMED])
         more = f", and {len(pairs) - _PAIRS_NAMED} more pairs" * (len(pairs) > _PAIRS_NAMED)
         notes.append(f"assumed not to overlap: the accesses on lines {named}{more}")
         details["assumed"] = [list(pair) for pair in pairs]
-    if fused := facts.adds_fused(before, best.figures):
+    if fused := descriptions.adds_fused(before, best.scores):
         notes.append(f"adds contracted with a multiply: {fused} an iteration")
         details["fused"] = fused
     if rewrites[1:]:
-        details["candidates"] = [one.figures.cycles for one in rewrites]
+        details["candidates"] = [one.scores.cycles for one in rewrites]
     return replace(loop, notes=(*loop.notes, *notes), details={**loop.details, **details})
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from shadowfill.flows.amdgpu.room import Room
-from shadowfill.flows.amdgpu.scope import MOST_COPIES, allowed
+from shadowfill.flows.amdgpu.permissions import MOST_COPIES, allowed
+from shadowfill.flows.amdgpu.register_limits import RegisterLimits
+from shadowfill.flows.options import Options
 from shadowfill.ir.problem import Bound, Problem
-from shadowfill.options import Options
 from shadowfill.oracle.simulator import loop_steps
 from shadowfill.oracle.splits import legal_orders
 from shadowfill.solver.bounds import lower_bounds
@@ -25,8 +25,8 @@ class Relaxed:
     offer: Offer
 
 
-def relax(site: Site, room: Room, options: Options) -> Relaxed:
-    lowered = lower(site, allowed(site, room, options), legal_orders)
+def relax(site: Site, registers: RegisterLimits, options: Options) -> Relaxed:
+    lowered = lower(site, allowed(site, registers, options), legal_orders)
     reuse = reuse_edges(lowered, min(lowered.freedom.max_stages, MOST_COPIES)) if site.is_loop else ()
     problem = replace(lowered.problem, edges=(*lowered.problem.edges, *reuse))
     offer = offer_of(lowered, Permission.of(site.machine, site.function, fast=options.fp_contract == "fast"))

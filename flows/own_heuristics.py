@@ -9,13 +9,13 @@ from shadowfill.auditors import graph_inputs
 from shadowfill.auditors.auditor import OUT_OF_TIME, Auditor, PassFailed, Setup, Source, called
 from shadowfill.auditors.findings import AuditFinding, FunctionAudit
 from shadowfill.flows.choice import flow_for
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import LoopResult
 from shadowfill.flows.scheduling import schedule_loop
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.problem import Problem, Schedule
-from shadowfill.options import Options
 from shadowfill.oracle.schedule import check_schedule
-from shadowfill.results import LoopResult
 
 _CODE = (".s", ".amdgcn", ".mir")
 _SEARCH_SECONDS = 10

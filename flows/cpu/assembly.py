@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import LoopResult, Result
 from shadowfill.flows.scheduling import analyze_loop
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.mir.code import MirInstruction
-from shadowfill.options import Options
 from shadowfill.oracle.timed import TimedOps
-from shadowfill.results import LoopResult, Result
 from shadowfill.targets.cpu.assembly import assembly_problem
 from shadowfill.targets.cpu.catalog import load_table
 from shadowfill.targets.cpu.in_order import in_order

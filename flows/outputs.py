@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from shadowfill.flows.results import Result
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import write_text
 from shadowfill.ir.graph_writer import write_graph
 from shadowfill.ir.graphviz import write_dot
 from shadowfill.ir.problem import Problem, Schedule
-from shadowfill.results import Result
 
 
 def refuse_unusable(source: Path | None, outputs: Iterable[Path | None]) -> None:

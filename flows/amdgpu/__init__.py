@@ -1,9 +1,9 @@
 """`solve` and `analyze` for AMDGPU assembly."""
 
 from shadowfill.flows.amdgpu.analysis import analyze
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import Result
 from shadowfill.ir.budget import Budget
-from shadowfill.options import Options
-from shadowfill.results import Result
 
 __all__ = ["analyze", "solve"]
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from shadowfill.flows.amdgpu.regions import Region
-from shadowfill.flows.amdgpu.room import Room
-from shadowfill.options import Options
+from shadowfill.flows.amdgpu.register_limits import RegisterLimits
+from shadowfill.flows.options import Options
 from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
 from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_call, is_opaque
@@ -28,35 +28,35 @@ def why_skipped(region: Region) -> str | None:
     return None
 
 
-def allowed(site: Site, room: Room, options: Options) -> Freedom:
+def allowed(site: Site, registers: RegisterLimits, options: Options) -> Freedom:
     """Lower bounds are proved under this. Either vector file may hold a value, so only their sum counts."""
     rename = not options.keep_registers
-    shared = {name: room.limits[name] for name in ("vector", "sgpr")} if rename else {}
+    shared = {name: registers.limits[name] for name in ("vector", "sgpr")} if rename else {}
     return Freedom(
         max_stages=(options.max_stages or DEFAULT_STAGES) if site.is_loop else 1,
         rename=rename,
         use_agprs=True,
-        limits={**shared, **room.asked},
+        limits={**shared, **registers.asked},
         assume_no_alias=options.assume_no_alias,
         cross_hints=options.cross_hints,
     )
 
 
-def writable(site: Site, room: Room, options: Options) -> tuple[Freedom, str | None]:
+def writable(site: Site, registers: RegisterLimits, options: Options) -> tuple[Freedom, str | None]:
     """Also why it is less than what is allowed, if it is."""
-    freedom = allowed(site, room, options)
+    freedom = allowed(site, registers, options)
     if freedom.rename:
-        is_either = room.sizes["a"] > 0 and options.limits.keys().isdisjoint(("vgpr", "agpr"))
-        freedom = replace(freedom, use_agprs=is_either, limits=room.assignable)
+        is_either = registers.sizes["a"] > 0 and options.limits.keys().isdisjoint(("vgpr", "agpr"))
+        freedom = replace(freedom, use_agprs=is_either, limits=registers.assignable)
     if (freedom.rename or freedom.is_framed) and (cause := _why_in_place(site)):
-        return as_allocated(freedom, room), f"registers and stages stay as they are, since {cause}"
+        return as_allocated(freedom, registers), f"registers and stages stay as they are, since {cause}"
     if freedom.is_framed and (cause := _why_one_stage(site)):
         return replace(freedom, max_stages=1), f"iterations are not overlapped, since {cause}"
     return freedom, None
 
 
-def as_allocated(freedom: Freedom, room: Room) -> Freedom:
-    return replace(freedom, max_stages=1, rename=False, limits=room.asked)
+def as_allocated(freedom: Freedom, registers: RegisterLimits) -> Freedom:
+    return replace(freedom, max_stages=1, rename=False, limits=registers.asked)
 
 
 def shapes(site: Site, freedom: Freedom) -> list[tuple[int, int]]:

@@ -5,12 +5,12 @@ from dataclasses import asdict, replace
 
 from shadowfill.auditors.auditor import PassFailed, Setup, Source
 from shadowfill.auditors.live_reg_rewrite import Subject, measured, proofs, read_subject, rewritten
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import LoopResult, Result
 from shadowfill.heuristics.live_reg import packed_by_llvm
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.llvm_ir_webs import Webs
-from shadowfill.options import Options
-from shadowfill.results import LoopResult, Result
 from shadowfill.solver.live_reg import Choice, Cost, best_packing, cost_of
 
 _SEARCH_SHARE = 0.5  # the rest is for the proofs and for llc

@@ -1,20 +1,20 @@
-"""Runs the chosen scheduler on the blocks of one region, and offers what it finds to the shortlist."""
+"""Runs the chosen scheduler on the blocks of one region, and offers what it finds to the candidates."""
 
 from dataclasses import dataclass, field, replace
 
 from shadowfill.flows.amdgpu.bounding import Relaxed, relax
+from shadowfill.flows.amdgpu.candidates import Candidate, Candidates
 from shadowfill.flows.amdgpu.contraction import as_llvm_would, choices
-from shadowfill.flows.amdgpu.figures import Figures
 from shadowfill.flows.amdgpu.ladder import Ladder
+from shadowfill.flows.amdgpu.permissions import shapes, writable
 from shadowfill.flows.amdgpu.regions import Region
-from shadowfill.flows.amdgpu.room import Room
+from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.flows.amdgpu.rung import Rung
-from shadowfill.flows.amdgpu.scope import shapes, writable
-from shadowfill.flows.amdgpu.shortlist import Rewrite, Shortlist
+from shadowfill.flows.amdgpu.scores import Scores
+from shadowfill.flows.options import Options
 from shadowfill.flows.scheduling import run_heuristic
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Bound
-from shadowfill.options import Options
 from shadowfill.oracle.simulator import straight_line
 from shadowfill.oracle.splits import legal_orders
 from shadowfill.solver.search import Outcome
@@ -41,38 +41,38 @@ class Report:
 class _WholeJudge:
     """For a region of one block."""
 
-    def __init__(self, region: Region, surplus: int, shortlist: Shortlist, options: Options):
-        self._region, self._surplus, self._shortlist, self._options = region, surplus, shortlist, options
+    def __init__(self, region: Region, surplus: int, candidates: Candidates, options: Options):
+        self._region, self._surplus, self._candidates, self._options = region, surplus, candidates, options
         self.last_cycles: int | None = None
 
     @property
     def cycles(self) -> int | None:
-        return self._shortlist.cycles and self._shortlist.cycles + self._surplus
+        return self._candidates.cycles and self._candidates.cycles + self._surplus
 
     @property
     def missing(self) -> int:
-        return self._shortlist.missing
+        return self._candidates.missing
 
     @property
     def seconds_needed(self) -> float:
-        return self._shortlist.seconds_needed
+        return self._candidates.seconds_needed
 
     def offer(self, plan: Plan) -> bool:
-        return self._shortlist.offer(self._written(plan))
+        return self._candidates.offer(self._written(plan))
 
-    def _written(self, plan: Plan) -> Rewrite:
+    def _written(self, plan: Plan) -> Candidate:
         layout = lay_out(plan)
         region = self._region.in_text(write(self._region.program, plan.lowered.site, layout))
-        figures = Figures(region, self._options.lds_bytes, plan.unroll)
-        self.last_cycles = figures.cycles
-        return Rewrite(figures, plan, layout)
+        scores = Scores(region, self._options.lds_bytes, plan.unroll)
+        self.last_cycles = scores.cycles
+        return Candidate(scores, plan, layout)
 
 
 class _BlockJudge(_WholeJudge):
-    """For one block of a longer loop. The search shortens the block; the shortlist judges the loop."""
+    """For one block of a longer loop. The search shortens the block; the candidates judges the loop."""
 
-    def __init__(self, region: Region, site: Site, surplus: int, shortlist: Shortlist, options: Options):
-        super().__init__(region, surplus, shortlist, options)
+    def __init__(self, region: Region, site: Site, surplus: int, candidates: Candidates, options: Options):
+        super().__init__(region, surplus, candidates, options)
         self._block_cycles = straight_line(site.machine, site.code).cycles + surplus
 
     @property
@@ -84,34 +84,39 @@ class _BlockJudge(_WholeJudge):
         return 0
 
     def offer(self, plan: Plan) -> bool:
-        rewrite = Rewrite(self._written(plan).figures)
-        is_taken = self._shortlist.offer(rewrite)
-        if is_taken or rewrite.figures.cycles >= (self._shortlist.cycles or 0):
+        rewrite = Candidate(self._written(plan).scores)
+        is_taken = self._candidates.offer(rewrite)
+        if is_taken or rewrite.scores.cycles >= (self._candidates.cycles or 0):
             self._block_cycles = min(self._block_cycles, plan.schedule.ii)
         return is_taken
 
 
 def rewrite(
-    region: Region, relaxed: Relaxed, room: Room, shortlist: Shortlist, options: Options, budget: Budget
+    region: Region,
+    relaxed: Relaxed,
+    registers: RegisterLimits,
+    candidates: Candidates,
+    options: Options,
+    budget: Budget,
 ) -> Report:
     if len(region.blocks) == 1:
-        judge = _WholeJudge(region, relaxed.surplus, shortlist, options)
-        return _schedule(region.site, relaxed, room, judge, options, budget)
+        judge = _WholeJudge(region, relaxed.surplus, candidates, options)
+        return _schedule(region.site, relaxed, registers, judge, options, budget)
     report = Report(relaxed.bound, notes=["it has several blocks, which are scheduled one by one"])
     sizes = {index: _movable(region.site_of([index])) for index in region.blocks}
     pending = sorted((index for index in sizes if sizes[index] > 1), key=sizes.__getitem__)
     for done, index in enumerate(pending):
-        left = budget.part(keep=shortlist.seconds_needed)
+        left = budget.part(keep=candidates.seconds_needed)
         if left.is_spent:
             break
         share = left.part(sizes[index] / sum(map(sizes.__getitem__, pending[done:])))
-        share = replace(share, deadline=share.deadline + shortlist.seconds_needed, listener=None)
-        current = shortlist.best.figures.region if shortlist.best else region
+        share = replace(share, deadline=share.deadline + candidates.seconds_needed, listener=None)
+        current = candidates.best.scores.region if candidates.best else region
         site = current.site_of([index])
-        block = relax(site, room, options)
-        judge = _BlockJudge(current, site, block.surplus, shortlist, options)
-        _schedule(site, block, room, judge, options, share)
-        report.heuristic = None if options.scheduler == "optimal" else shortlist.cycles
+        block = relax(site, registers, options)
+        judge = _BlockJudge(current, site, block.surplus, candidates, options)
+        _schedule(site, block, registers, judge, options, share)
+        report.heuristic = None if options.scheduler == "optimal" else candidates.cycles
     return report
 
 
@@ -123,25 +128,30 @@ def _movable(site: Site) -> int:
 
 
 def _schedule(
-    site: Site, relaxed: Relaxed, room: Room, judge: _WholeJudge, options: Options, budget: Budget
+    site: Site,
+    relaxed: Relaxed,
+    registers: RegisterLimits,
+    judge: _WholeJudge,
+    options: Options,
+    budget: Budget,
 ) -> Report:
-    freedom, restriction = writable(site, room, options)
+    freedom, restriction = writable(site, registers, options)
     notes = [restriction] if restriction else []
     if options.scheduler == "optimal":
         report = Report(relaxed.bound, notes=notes)
-        for choice, share in choices(site, relaxed, room, freedom, replace(budget, listener=None)):
+        for choice, share in choices(site, relaxed, registers, freedom, replace(budget, listener=None)):
             left = budget.part(share, keep=judge.seconds_needed)
             left = replace(left, deadline=min(budget.deadline, left.deadline + judge.seconds_needed))
             ladder = Ladder(relaxed.problem, report.bound, judge, left)
-            ladder.climb(choice, freedom, room)
+            ladder.climb(choice, freedom, registers)
             report.bound, report.obstacle = ladder.bound, ladder.obstacle
             if ladder.obstacle or (judge.cycles and judge.cycles <= ladder.bound.cycles):
                 break
         return report
-    site = as_llvm_would(site, relaxed, room, freedom)
+    site = as_llvm_would(site, relaxed, registers, freedom)
     if options.scheduler == "list":
         freedom = replace(freedom, max_stages=1)
-    rung = Rung(lower(site, freedom, legal_orders), *shapes(site, freedom)[-1], room.sizes, budget.seed)
+    rung = Rung(lower(site, freedom, legal_orders), *shapes(site, freedom)[-1], registers.sizes, budget.seed)
     for _ in range(_TIGHTENINGS):
         rung.schedule = run_heuristic(
             options.scheduler, rung.problem, budget.part(0.8, keep=judge.seconds_needed)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from shadowfill.flows.amdgpu.bounding import Relaxed
-from shadowfill.flows.amdgpu.room import Room
+from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.heuristics.combine import greedy_pairs
 from shadowfill.ir.budget import Budget
 from shadowfill.oracle.splits import legal_orders
@@ -21,27 +21,29 @@ _SHARE = 0.25  # of the time left, for choosing
 _FALLBACK_SHARE = 0.1  # for a large block as it is, in case its contraction finds no registers
 
 
-def as_llvm_would(site: Site, relaxed: Relaxed, room: Room, freedom: Freedom) -> Site:
+def as_llvm_would(site: Site, relaxed: Relaxed, registers: RegisterLimits, freedom: Freedom) -> Site:
     offer = relaxed.offer
-    return _with_pairs(offer, _greedy(offer), room, freedom) if offer.pairs else site
+    return _with_pairs(offer, _greedy(offer), registers, freedom) if offer.pairs else site
 
 
 def choices(
-    site: Site, relaxed: Relaxed, room: Room, freedom: Freedom, budget: Budget
+    site: Site, relaxed: Relaxed, registers: RegisterLimits, freedom: Freedom, budget: Budget
 ) -> Iterator[tuple[Site, float]]:
     """Each with its share of the time then left. A choice is worked out only when it is asked for."""
     offer, problem = relaxed.offer, relaxed.problem
     if not offer.pairs:
         yield site, 1
         return
-    shortest = _with_pairs(offer, offer.pairs_of(fewest_slots(problem, budget.part(_SHARE))), room, freedom)
+    shortest = _with_pairs(
+        offer, offer.pairs_of(fewest_slots(problem, budget.part(_SHARE))), registers, freedom
+    )
     if len(problem.ops) > _SMALL:
         if shortest is not site:
             yield site, _FALLBACK_SHARE
         yield shortest, 1
         return
     seen = {_texts(site)}
-    others = (_with_pairs(offer, pairs, room, freedom) for pairs in _other_choices(relaxed, budget))
+    others = (_with_pairs(offer, pairs, registers, freedom) for pairs in _other_choices(relaxed, budget))
     for choice in chain([shortest], others):
         if _texts(choice) not in seen:
             seen.add(_texts(choice))
@@ -73,8 +75,8 @@ def _greedy(offer: Offer) -> list[Pair]:
     return [pair for pair, positions in alike.items() if positions in taken]
 
 
-def _with_pairs(offer: Offer, pairs: list[Pair], room: Room, freedom: Freedom) -> Site:
-    return contracted(offer, pairs, room.sizes if freedom.rename else {}, legal_orders)
+def _with_pairs(offer: Offer, pairs: list[Pair], registers: RegisterLimits, freedom: Freedom) -> Site:
+    return contracted(offer, pairs, registers.sizes if freedom.rename else {}, legal_orders)
 
 
 def _texts(site: Site) -> tuple[str, ...]:

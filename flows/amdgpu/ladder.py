@@ -7,9 +7,9 @@ import time
 from dataclasses import replace
 from typing import Protocol
 
-from shadowfill.flows.amdgpu.room import Room
+from shadowfill.flows.amdgpu.permissions import as_allocated, shapes
+from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.flows.amdgpu.rung import Rung
-from shadowfill.flows.amdgpu.scope import as_allocated, shapes
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Bound, Problem
 from shadowfill.oracle.splits import legal_orders
@@ -57,16 +57,18 @@ class Ladder:
         self._seconds_to_finish = _SECONDS_PER_OP * len(relaxed.ops)
         self._fruitful: set[Rung] = set()
 
-    def climb(self, site: Site, freedom: Freedom, room: Room) -> None:
+    def climb(self, site: Site, freedom: Freedom, registers: RegisterLimits) -> None:
         seed = self._budget.seed
         if self._is_over:
             return
-        rungs = [Rung(lower(site, as_allocated(freedom, room), legal_orders), 1, 1, room.sizes, seed)]
+        rungs = [
+            Rung(lower(site, as_allocated(freedom, registers), legal_orders), 1, 1, registers.sizes, seed)
+        ]
         if freedom.rename or freedom.is_framed:
             self._round(rungs[0], min(_GLANCE, self._moves))
         if (freedom.rename or freedom.is_framed) and not self._is_over:
             lowered = lower(site, freedom, legal_orders)
-            rungs = [Rung(lowered, *shape, room.sizes, seed) for shape in shapes(site, freedom)]
+            rungs = [Rung(lowered, *shape, registers.sizes, seed) for shape in shapes(site, freedom)]
         rung = self._ascend(rungs, rungs[0])
         is_settled = not self._is_over and self._decide(rungs, rung)
         while not is_settled and not self._is_over:

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from shadowfill.flows.amdgpu.regions import Region
+from shadowfill.flows.options import Options
 from shadowfill.ir.documents import nearest
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.program import Function
-from shadowfill.options import Options
 from shadowfill.targets.amdgpu import occupancy
 from shadowfill.targets.amdgpu.machine import Machine
 
 
 @dataclass(frozen=True)
-class Room:
+class RegisterLimits:
     """`limits` are by pressure set, and `asked` those of them that the user set.
 
     `sizes` say, by register file, how many registers values may be assigned to.
@@ -32,14 +32,14 @@ class Room:
         return {name: min(limit, held[name]) for name, limit in self.limits.items()}
 
 
-def room_for(region: Region, options: Options) -> Room:
+def register_limits_for(region: Region, options: Options) -> RegisterLimits:
     try:
-        return _room(region.machine, region.function, options)
+        return _limits(region.machine, region.function, options)
     except InputError as error:
         raise error.in_file(region.program.path) from None
 
 
-def _room(machine: Machine, function: Function, options: Options) -> Room:
+def _limits(machine: Machine, function: Function, options: Options) -> RegisterLimits:
     waves = occupancy.waves_per_simd(machine, function, options.lds_bytes)
     limits = occupancy.register_limits(machine, options.occupancy or waves)
     used = occupancy.registers_used(function)
@@ -64,4 +64,4 @@ def _room(machine: Machine, function: Function, options: Options) -> Room:
         v = max(used.vgpr, min(limits["vgpr"], (limits["vector"] - used.agpr) // 4 * 4))
         a = max(used.agpr, min(limits["agpr"], limits["vector"] - occupancy.round_up(v, 4)))
         sizes = {"v": v, "a": a, "s": max(used.sgpr, limits["sgpr"])}
-    return Room(waves, limits, limits if options.occupancy else stated, sizes)
+    return RegisterLimits(waves, limits, limits if options.occupancy else stated, sizes)

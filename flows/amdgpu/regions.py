@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from shadowfill.flows.options import Options
 from shadowfill.ir.documents import nearest
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.loops import Loop, heaviest_trip, innermost_loops
 from shadowfill.ir.program import Function, Program
-from shadowfill.options import Options
 from shadowfill.oracle.simulator import Timeline, steady_state, straight_line
 from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.effects import Effects, Trait

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from shadowfill.flows.options import Options
+from shadowfill.flows.outputs import graph_text
+from shadowfill.flows.results import LoopResult, Result
 from shadowfill.flows.scheduling import analyze_loop, schedule_loop, with_options
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.documents import nearest
 from shadowfill.ir.errors import Finding, InputError
 from shadowfill.ir.graph import Graph, read_graph
 from shadowfill.ir.problem import Problem, Schedule
-from shadowfill.options import Options
 from shadowfill.oracle.schedule import check_schedule
 from shadowfill.oracle.timed import TimedOps
-from shadowfill.outputs import graph_text
-from shadowfill.results import LoopResult, Result
 
 LABEL = "loop"
 

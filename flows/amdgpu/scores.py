@@ -17,7 +17,7 @@ CONDITIONS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Figures:
+class Scores:
     """Each is per iteration, of which the region's body holds `unroll`, and is worked out when needed."""
 
     region: Region
@@ -57,7 +57,7 @@ class Figures:
     def sets_over(self, limits: Mapping[str, int]) -> list[str]:
         return [name for name, limit in limits.items() if self.pressure[name] > limit]
 
-    def losses(self, baseline: "Figures") -> Iterator[str]:
+    def losses(self, baseline: "Scores") -> Iterator[str]:
         """The conditions under which it is slower, the cheapest to simulate first."""
         return (name for name in CONDITIONS if getattr(self, name) > getattr(baseline, name))
 

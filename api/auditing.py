@@ -9,11 +9,11 @@ from typing import Any
 from shadowfill.auditors.auditor import Auditor, Setup, Source
 from shadowfill.auditors.findings import AuditResult
 from shadowfill.auditors.runner import auditor_of, files_in, generated, run_audit
+from shadowfill.flows.options import Options
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import write_text
 from shadowfill.ir.graph_writer import write_graph
 from shadowfill.ir.problem import Problem
-from shadowfill.options import Options
 from shadowfill.session import make_budget, make_options, until_interrupted
 
 TIME_LIMIT = 600.0

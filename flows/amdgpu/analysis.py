@@ -3,15 +3,15 @@
 import time
 from dataclasses import replace
 
-from shadowfill.flows.amdgpu import facts
+from shadowfill.flows.amdgpu import descriptions
 from shadowfill.flows.amdgpu.bounding import relax
-from shadowfill.flows.amdgpu.figures import Figures
+from shadowfill.flows.amdgpu.permissions import why_skipped
 from shadowfill.flows.amdgpu.regions import Region, read_source, regions_of
-from shadowfill.flows.amdgpu.room import room_for
-from shadowfill.flows.amdgpu.scope import why_skipped
-from shadowfill.options import Options
+from shadowfill.flows.amdgpu.register_limits import register_limits_for
+from shadowfill.flows.amdgpu.scores import Scores
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import LoopResult, Result
 from shadowfill.oracle.lint import lint
-from shadowfill.results import LoopResult, Result
 
 
 def analyze(path: str, text: str, options: Options) -> Result:
@@ -25,12 +25,14 @@ def analyze(path: str, text: str, options: Options) -> Result:
 
 
 def _analyzed(region: Region, options: Options) -> LoopResult:
-    started, loop = time.monotonic(), facts.heading(region)
+    started, loop = time.monotonic(), descriptions.heading(region)
     if reason := why_skipped(region):
         return replace(loop, reason=reason)
-    room, figures = room_for(region, options), Figures(region, options.lds_bytes)
-    relaxed = relax(region.site, room, options)
-    loop = facts.with_figures(facts.with_bound(loop, relaxed, relaxed.bound), figures, figures, room)
+    registers, scores = register_limits_for(region, options), Scores(region, options.lds_bytes)
+    relaxed = relax(region.site, registers, options)
+    loop = descriptions.with_scores(
+        descriptions.with_bound(loop, relaxed, relaxed.bound), scores, scores, registers
+    )
     return replace(
-        facts.with_stalls(loop, region), problem=relaxed.problem, seconds=time.monotonic() - started
+        descriptions.with_stalls(loop, region), problem=relaxed.problem, seconds=time.monotonic() - started
     )

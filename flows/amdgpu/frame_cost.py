@@ -2,9 +2,9 @@
 
 from dataclasses import asdict, dataclass, replace
 
-from shadowfill.flows.amdgpu.figures import Figures
+from shadowfill.flows.amdgpu.scores import Scores
+from shadowfill.flows.results import LoopResult
 from shadowfill.oracle.simulator import straight_line
-from shadowfill.results import LoopResult
 from shadowfill.targets.amdgpu.emission.layout import Layout
 from shadowfill.targets.amdgpu.emission.text import code_of
 
@@ -18,7 +18,7 @@ class FrameCost:
     wins_from_trips: int | None
 
 
-def frame_cost(before: Figures, after: Figures, layout: Layout) -> FrameCost:
+def frame_cost(before: Scores, after: Scores, layout: Layout) -> FrameCost:
     """Short runs are simulated whole. Beyond them, each trip gains what it gains in the steady state."""
     machine, old = before.region.machine, before.region.site.code
     simulated = len(layout.epilogues) + 1

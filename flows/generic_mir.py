@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import LoopResult, Result
 from shadowfill.flows.scheduling import analyze_loop, schedule_loop, with_options
 from shadowfill.heuristics.combine import combine
 from shadowfill.ir.budget import Budget
@@ -12,10 +14,8 @@ from shadowfill.ir.mir.code import MirFile, MirFunction, MirInstruction
 from shadowfill.ir.mir.reader import read_mir
 from shadowfill.ir.mir.writer import Code, write_mir
 from shadowfill.ir.problem import Problem, Schedule
-from shadowfill.options import Options
 from shadowfill.oracle.generic_mir import check_generic
 from shadowfill.oracle.schedule import check_schedule, peak_pressure
-from shadowfill.results import LoopResult, Result
 from shadowfill.targets.amdgpu.generic_fusion import fused_code
 from shadowfill.targets.amdgpu.generic_lowering import VGPR, GenericBlock, Lowering
 from shadowfill.targets.amdgpu.generic_mir import require_ssa, slots

@@ -3,17 +3,17 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import JSON_VERSION
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import Finding, InputError
 from shadowfill.ir.mir.code import MirFile
 from shadowfill.ir.mir.reader import read_mir
 from shadowfill.ir.program import Program
-from shadowfill.options import Options
 from shadowfill.oracle.checker import Rules, check
 from shadowfill.oracle.checker.mir import check_mir
 from shadowfill.oracle.checker.verdict import Answer
 from shadowfill.oracle.generic_mir import check_generic
-from shadowfill.results import JSON_VERSION
 from shadowfill.targets.amdgpu.generic_mir import is_generic
 from shadowfill.targets.amdgpu.machine import Machine, load_machine
 from shadowfill.toolchain.assembler import read_assembly

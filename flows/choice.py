@@ -5,10 +5,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import Result
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
-from shadowfill.options import Options
-from shadowfill.results import Result
 
 _AMDGPU_ASSEMBLY = re.compile(
     r"^[ \t]*(?:\.amd(?:gcn|hsa|gpu)_|(?:[vs]|ds|global|buffer|flat)_\w+[ \t]+[-\w|\[])", re.M | re.I

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import LoopResult
 from shadowfill.heuristics.ims import iterative_schedule
 from shadowfill.heuristics.sms import swing_schedule
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.documents import nearest
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.problem import Bound, Problem, Schedule
-from shadowfill.options import Options
 from shadowfill.oracle.schedule import check_schedule, peak_pressure
-from shadowfill.results import LoopResult
 from shadowfill.solver.bounds import lower_bounds
 
 HEURISTICS = ("ims", "sms")

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from shadowfill.flows.amdgpu.figures import CONDITIONS, Figures
+from shadowfill.flows.amdgpu.scores import CONDITIONS, Scores
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.program import Program
 from shadowfill.oracle.checker import Rules, check
@@ -21,31 +21,31 @@ _CLOSE = 1.02
 
 
 @dataclass(frozen=True, eq=False)
-class Rewrite:
-    """The whole file, in `figures.region`. A loop rewritten block by block has no one `plan`."""
+class Candidate:
+    """The whole file, in `scores.region`. A loop rewritten block by block has no one `plan`."""
 
-    figures: Figures
+    scores: Scores
     plan: Plan | None = None
     layout: Layout | None = None
 
     @property
     def text(self) -> str:
-        return self.figures.region.program.text
+        return self.scores.region.program.text
 
     @property
     def rank(self) -> tuple[float, ...]:
         """Of equal cycles, the smaller code, and then the more slack behind loads."""
         frame = len(self.layout.epilogues) if self.layout else 0
-        return self.figures.cycles, frame, self.figures.double_latency
+        return self.scores.cycles, frame, self.scores.double_latency
 
 
-class Shortlist:
+class Candidates:
     """If the input breaks the `limits`, it is no `baseline`, and any rewrite within them is better."""
 
     def __init__(
         self,
         original: Program,
-        given: Figures,
+        given: Scores,
         limits: Mapping[str, int],
         rules: Rules,
         budget: Budget,
@@ -53,9 +53,9 @@ class Shortlist:
     ):
         self.baseline = None if given.sets_over(limits) else given
         self.wanted, self._limits = wanted, limits
-        self.assumed: dict[Rewrite, Sequence[tuple[int, int]]] = {}
+        self.assumed: dict[Candidate, Sequence[tuple[int, int]]] = {}
         self._original, self._rules, self._budget = original, rules, budget
-        self._rewrites: list[Rewrite] = []
+        self._rewrites: list[Candidate] = []
         self._set_aside: list[tuple[int, str]] = []
         size = sum(len(block.instructions) for function in original.functions for block in function.blocks)
         self._check_seconds = _SECONDS_PER_CHECK + size * _SECONDS_PER_INSTRUCTION
@@ -63,17 +63,17 @@ class Shortlist:
 
     @property
     def cycles(self) -> int | None:
-        best = self._rewrites[0].figures if self._rewrites else self.baseline
+        best = self._rewrites[0].scores if self._rewrites else self.baseline
         return best.cycles if best else None
 
     @property
     def missing(self) -> int:
         """How many more of about the best cycles are wanted."""
-        close = [one for one in self._rewrites if one.figures.cycles <= _CLOSE * (self.cycles or 0)]
+        close = [one for one in self._rewrites if one.scores.cycles <= _CLOSE * (self.cycles or 0)]
         return max(0, self.wanted - max(1, len(close)))
 
     @property
-    def best(self) -> Rewrite | None:
+    def best(self) -> Candidate | None:
         return self._rewrites[0] if self._rewrites else None
 
     @property
@@ -87,31 +87,31 @@ class Shortlist:
         lost = [entry for entry in self._set_aside if best is None or entry[0] < best]
         return "a schedule of {} cycles was set aside: {}".format(*min(lost)) if lost else None
 
-    def offer(self, rewrite: Rewrite) -> bool:
-        figures, baseline = rewrite.figures, self.baseline
+    def offer(self, rewrite: Candidate) -> bool:
+        scores, baseline = rewrite.scores, self.baseline
         if any(rewrite.text == other.text for other in self._rewrites):
             return False
-        if figures.sets_over(self._limits) or (baseline and figures.cycles >= baseline.cycles):
+        if scores.sets_over(self._limits) or (baseline and scores.cycles >= baseline.cycles):
             return False
-        if baseline and (loss := next(figures.losses(baseline), None)):
-            self._set_aside.append((figures.cycles, f"it is slower than the input {CONDITIONS[loss]}"))
+        if baseline and (loss := next(scores.losses(baseline), None)):
+            self._set_aside.append((scores.cycles, f"it is slower than the input {CONDITIONS[loss]}"))
             return False
         self._rewrites = sorted([*self._rewrites, rewrite], key=lambda one: one.rank)
         self._budget.report(cycles=self.cycles)
         is_due = time.monotonic() - self._last_check > _CHECKS_APART * self._check_seconds
         return not (is_due and rewrite is self.best) or self._passes(rewrite)
 
-    def checked(self, count: int) -> list[Rewrite]:
+    def checked(self, count: int) -> list[Candidate]:
         """The best that pass, up to `count`."""
-        passed: list[Rewrite] = []
+        passed: list[Candidate] = []
         for rewrite in list(self._rewrites):
             if len(passed) < count and (rewrite in self.assumed or self._passes(rewrite)):
                 passed.append(rewrite)
         return passed
 
-    def _passes(self, rewrite: Rewrite) -> bool:
+    def _passes(self, rewrite: Candidate) -> bool:
         """The check outlasts Ctrl-C, which is to end only the search."""
-        region, started = rewrite.figures.region, time.monotonic()
+        region, started = rewrite.scores.region, time.monotonic()
         left = self._budget.deadline + _SECONDS_OF_GRACE - started
         budget = Budget.of(min(left, _SECONDS_AFTER_STOP) if self._budget.stop.is_set() else left)
         cause = "there was no time to check it"
@@ -129,6 +129,6 @@ class Shortlist:
                     f"the checker did not pass it ({'; '.join(one.message for one in verdict.findings[:1])})"
                 )
         self._rewrites.remove(rewrite)
-        self._set_aside.append((rewrite.figures.cycles, cause))
+        self._set_aside.append((rewrite.scores.cycles, cause))
         self._budget.report(cycles=self.cycles)
         return False

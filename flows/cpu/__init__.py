@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from shadowfill.flows import cpu_assembly
-from shadowfill.flows.cpu_output import written
+from shadowfill.flows.cpu import assembly
+from shadowfill.flows.cpu.output import written
+from shadowfill.flows.options import Options
+from shadowfill.flows.results import LoopResult, Result
 from shadowfill.flows.scheduling import analyze_loop, schedule_loop, with_options
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
-from shadowfill.options import Options
 from shadowfill.oracle.schedule import check_schedule
 from shadowfill.oracle.timed import TimedOps
-from shadowfill.results import LoopResult, Result
 from shadowfill.targets.cpu.in_order import in_order
 from shadowfill.targets.cpu.loops import MirLoop, Skipped, find_loops
 from shadowfill.targets.cpu.lowering import DEFAULT_STAGES, Convention, lower
@@ -58,7 +58,7 @@ def solve(path: str, text: str, options: Options, budget: Budget, output_suffix:
 
 def analyze(path: str, text: str, options: Options) -> Result:
     if Path(path).suffix.lower() not in _LLVM_SUFFIXES:
-        return cpu_assembly.analyze(path, text, options)
+        return assembly.analyze(path, text, options)
     source = _read(path, text, options)
     results = (
         _skipped(loop) if isinstance(loop, Skipped) else _result(source, loop, options, None)

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from shadowfill.flows.amdgpu.bounding import Relaxed
-from shadowfill.flows.amdgpu.figures import CONDITIONS, Figures
 from shadowfill.flows.amdgpu.regions import Region
-from shadowfill.flows.amdgpu.room import Room
+from shadowfill.flows.amdgpu.register_limits import RegisterLimits
+from shadowfill.flows.amdgpu.scores import CONDITIONS, Scores
+from shadowfill.flows.results import LoopResult
 from shadowfill.ir.problem import Bound
-from shadowfill.results import LoopResult
 from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.multiply_add import shape_of
 
@@ -34,7 +34,7 @@ def with_bound(loop: LoopResult, relaxed: Relaxed, bound: Bound) -> LoopResult:
     return replace(loop, lower_bound=bound.cycles - relaxed.surplus, limited_by=bound.reason)
 
 
-def with_figures(loop: LoopResult, before: Figures, after: Figures, room: Room) -> LoopResult:
+def with_scores(loop: LoopResult, before: Scores, after: Scores, registers: RegisterLimits) -> LoopResult:
     """`after` is `before` if the region stays as it is."""
     site = before.region.site
     details: dict[str, Any] = {
@@ -59,14 +59,14 @@ def with_figures(loop: LoopResult, before: Figures, after: Figures, room: Room) 
         cycles=after.cycles,
         unroll=after.unroll,
         pressure=after.pressure,
-        limits=dict(room.limits),
+        limits=dict(registers.limits),
         notes=(*_sentences(details, before, after), *loop.notes),
         details={**details, **loop.details},
         before=before.region.drawing,
     )
 
 
-def _sentences(details: dict[str, Any], before: Figures, after: Figures) -> Iterator[str]:
+def _sentences(details: dict[str, Any], before: Scores, after: Scores) -> Iterator[str]:
     def change(old: float, new: float) -> str:
         return f"{old:g}" if after is before else f"{old:g} -> {new:g}"
 
@@ -108,12 +108,12 @@ def with_stalls(loop: LoopResult, region: Region) -> LoopResult:
     return replace(loop, notes=(*loop.notes, *notes), details={**loop.details, "stalls": entries})
 
 
-def adds_fused(before: Figures, after: Figures) -> int:
+def adds_fused(before: Scores, after: Scores) -> int:
     """In an iteration. A packed add counts twice."""
 
-    def adds(figures: Figures) -> int:
-        region = figures.region
+    def adds(scores: Scores) -> int:
+        region = scores.region
         shapes = (shape_of(effects) for block in region.blocks for effects in region.code_of(block))
-        return sum(1 + shape.is_packed for shape in shapes if shape and shape.kind != "mul") // figures.unroll
+        return sum(1 + shape.is_packed for shape in shapes if shape and shape.kind != "mul") // scores.unroll
 
     return adds(before) - adds(after)

@@ -1,0 +1,1 @@
+"""How long code takes on a machine: simulators, and their calibration."""
