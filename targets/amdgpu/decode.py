@@ -27,6 +27,8 @@ _FENCES = (Trait.OPAQUE, Trait.PC_RELATIVE, Trait.INDEXING)
 _MAKES_NO_CODE = re.compile(r"\.(cfi_\w+|set|section)")
 _HARDWARE_REGISTER = re.compile(r"hwreg\(\s*(\w+).*")
 _MODE_ID = 1
+# The streaming hint hides none of them, except in `sc0 nt`, which no atomic or volatile access gets.
+_SCOPE_BITS = ("glc", "scc", "sc0", "sc1")
 _VOP3P = re.compile(r"v_pk_(?!fmac).*|v_dot2_.*|v_fma_mix.*")
 
 
@@ -233,8 +235,8 @@ class _Decoder:
             yield Trait.LOAD
         if is_lds_dma(self.instruction, self.opcode):
             yield Trait.LDS_DMA
-        flags = self.instruction.modifiers.keys()
-        is_coherent = flags & {"glc", "sc0", "sc1", "scc"} and not flags & {"slc", "nt"}
+        flags = self.instruction.modifiers.keys() & {*_SCOPE_BITS, "slc", "nt"}
+        is_coherent = not flags.isdisjoint(_SCOPE_BITS) and flags != {"sc0", "nt"}
         if is_coherent or Trait.ATOMIC in self.rules.traits:
             yield Trait.SYNCHRONISING
 
