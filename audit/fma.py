@@ -13,13 +13,15 @@ from shadowfill.auditors.fma_inputs import generate
 from shadowfill.auditors.fma_rules import only_fma_rules
 from shadowfill.auditors.mir_subject import MirSubject, on_mir, output_of
 from shadowfill.heuristics.combine import combine
+from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.mir.code import MirFile, MirFunction, MirInstruction
 from shadowfill.ir.mir.writer import write_mir
 from shadowfill.oracle.checker import Verdict
 from shadowfill.oracle.generic_mir import check_generic_function
-from shadowfill.solver.fusion import best_contractions
+from shadowfill.solver.portfolio import search
 from shadowfill.targets.amdgpu.generic_fusion import Contraction, behind_negations, fused_code
+from shadowfill.targets.amdgpu.generic_lowering import Lowering
 from shadowfill.targets.amdgpu.generic_mir import ARITHMETIC, is_generic, slots
 
 _PRE, _LEGALIZER, _POST = "amdgpu-prelegalizer-combiner", "legalizer", "amdgpu-postlegalizer-combiner"
@@ -202,3 +204,16 @@ def _port_agrees(stage: _Stage, name: str) -> bool:
 
 
 AUDITOR = Auditor("fma", on_mir(_audit, _LOWERING), generate, ".mir", batch=100)
+
+
+def best_contractions(
+    function: MirFunction, cpu: str, budget: Budget, *, fast: bool = False
+) -> list[Contraction]:
+    """Registers are not limited. When time runs out, they are the best found so far."""
+    lowering, made = Lowering(function, cpu, fast=fast), []
+    for block in map(lowering.lower, function.blocks):
+        schedule = block.first_fit()
+        if len(schedule.fused) < len(block.problem.fusions):
+            schedule = search(block.problem, budget, [schedule]).schedule or schedule
+        made += block.made(schedule)
+    return made

@@ -14,7 +14,7 @@ from shadowfill.heuristics.live_reg import first_filter, packed_by_llvm
 from shadowfill.ir.llvm_ir import IrFunction, line_in_source, read_ir
 from shadowfill.ir.llvm_ir_webs import Webs
 from shadowfill.oracle.live_reg import prove_same
-from shadowfill.solver.live_reg import Choice, Cost, best_packing, cost_of
+from shadowfill.solver.cpsat.live_reg import Choice, Cost, best_packing, cost_of
 
 # The pass also widens constant loads, which has nothing to do with its choice.
 _PASS = ("-passes=amdgpu-late-codegenprepare", "-amdgpu-late-codegenprepare-widen-constant-loads=false", "-S")

@@ -11,7 +11,7 @@ from shadowfill.ir.llvm_ir import IrModule, read_ir
 from shadowfill.ir.llvm_ir_webs import Features, Form, Webs
 from shadowfill.ir.llvm_ir_writer import write_ir
 from shadowfill.oracle.live_reg import Proof, prove_same
-from shadowfill.solver.live_reg import Cost, weight
+from shadowfill.solver.cpsat.live_reg import Cost, weight
 
 Packing = Mapping[str, Collection[str]]  # by function, the values that cross blocks packed
 

@@ -11,7 +11,7 @@ from shadowfill.heuristics.live_reg import packed_by_llvm
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.llvm_ir_webs import Webs
-from shadowfill.solver.live_reg import Choice, Cost, best_packing, cost_of
+from shadowfill.solver.cpsat.live_reg import Choice, Cost, best_packing, cost_of
 
 _SEARCH_SHARE = 0.5  # the rest is for the proofs and for llc
 

@@ -46,7 +46,7 @@ def run_heuristic(name: str, problem: Problem, budget: Budget) -> Schedule | Non
         return swing_schedule(problem, budget, accept=is_legal)
     if name == "ims":
         return iterative_schedule(problem, budget, accept=is_legal)
-    from shadowfill.heuristics.listing import list_schedule
+    from shadowfill.solver.local.list_schedule import list_schedule
 
     schedule = list_schedule(problem)
     return schedule if schedule and is_legal(schedule) else None
@@ -166,7 +166,7 @@ def _with_heuristics(loop: LoopResult, problem: Problem, budget: Budget) -> tupl
 def _searched(
     loop: LoopResult, problem: Problem, bound: Bound, budget: Budget, incumbents: Iterable[Schedule]
 ) -> LoopResult:
-    from shadowfill.solver.search import search
+    from shadowfill.solver.portfolio import search
 
     loop, found = _with_heuristics(loop, problem, budget)
     outcome = search(problem, budget, [*incumbents, *found], bound=bound)

@@ -13,7 +13,7 @@ from shadowfill.flows.amdgpu.rung import Rung
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Bound, Problem
 from shadowfill.oracle.splits import legal_orders
-from shadowfill.solver.search import Outcome, search
+from shadowfill.solver.portfolio import Outcome, search
 from shadowfill.targets.amdgpu.emission.steps import Plan
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
 from shadowfill.targets.amdgpu.lowering.problem import lower

@@ -17,7 +17,7 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Bound
 from shadowfill.oracle.simulator import straight_line
 from shadowfill.oracle.splits import legal_orders
-from shadowfill.solver.search import Outcome
+from shadowfill.solver.portfolio import Outcome
 from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.emission.layout import lay_out
 from shadowfill.targets.amdgpu.emission.steps import Plan

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from shadowfill.heuristics.listing import list_schedule, schedule_in_order
-from shadowfill.heuristics.modulo import Walk
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.oracle.schedule import check_schedule, peak_pressure
-from shadowfill.solver.assignment import assign
+from shadowfill.solver.local.list_schedule import list_schedule, schedule_in_order
+from shadowfill.solver.local.search import Walk
+from shadowfill.solver.registers.assignment import assign
 from shadowfill.targets.amdgpu.emission.steps import Plan
 from shadowfill.targets.amdgpu.lowering.lifetimes import allocation_for
 from shadowfill.targets.amdgpu.lowering.pressure import SETS

@@ -15,7 +15,7 @@ from shadowfill.ir.llvm_ir import read_ir
 from shadowfill.ir.llvm_ir_webs import Features, Webs
 from shadowfill.ir.llvm_ir_writer import write_ir
 from shadowfill.oracle.live_reg import prove_same
-from shadowfill.solver.live_reg import best_packing, cost_of
+from shadowfill.solver.cpsat.live_reg import best_packing, cost_of
 
 EXAMPLES = Path(__file__).parent / "data/lro.ll"
 GFX942 = Features.of("gfx942")

@@ -5,8 +5,8 @@ import pytest
 
 from shadowfill.ir.allocation import Allocation, Bundle, Place
 from shadowfill.ir.budget import Budget
-from shadowfill.solver import assignment
-from shadowfill.solver.assignment import assign
+from shadowfill.solver.registers import assignment
+from shadowfill.solver.registers.assignment import assign
 
 CYCLES, REGISTERS = 24, 8
 

@@ -8,16 +8,16 @@ from small_problems import FEATURES, legal_schedules, random_problem
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import ISSUE, Clause, Count, Edge, Need, Op, Problem, Use, Wait
-from shadowfill.solver.attempt import BOOLEANS, INTERVALS, Attempt, race
 from shadowfill.solver.bounds import lower_bounds
-from shadowfill.solver.frames import Space
+from shadowfill.solver.cpsat.attempt import BOOLEANS, INTERVALS, Attempt, race
+from shadowfill.solver.cpsat.time_ranges import Space
 
 
 def has_schedule(space, ii, method):
-    frame = space.frame(ii)
-    if frame is None:
+    ranges = space.ranges(ii)
+    if ranges is None:
         return False
-    [answer] = race([Attempt(space.problem, frame, method, 100)], Budget.of(600), bool)
+    [answer] = race([Attempt(space.problem, ranges, method, 100)], Budget.of(600), bool)
     assert answer.is_decided
     return answer.schedule is not None
 

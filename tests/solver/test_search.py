@@ -10,8 +10,9 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.graph import read_graph
 from shadowfill.ir.problem import ISSUE, Edge, Fusion, Merge, Op, Problem, Schedule, Use, Value
 from shadowfill.oracle.schedule import check_schedule, peak_pressure
-from shadowfill.solver.bounds import lower_bounds
-from shadowfill.solver.search import raise_bound, refine, search
+from shadowfill.solver.cpsat.time_ranges import Space
+from shadowfill.solver.cpsat.windows import Windows
+from shadowfill.solver.portfolio import search
 from shadowfill.solver.sweep import sweep
 
 GRAPHS = Path(__file__).parents[2] / "benchmarks" / "graphs"
@@ -160,15 +161,9 @@ def test_windows_shorten_a_pipelined_schedule_to_its_bound():
     problem = Problem({ISSUE: 1}, (Op("op", SLOT),) * 80, edges, values, {"fpr": 4}, max_stages=2)
     serial = Schedule(200, tuple(op // 2 * 5 + op % 2 * 4 + 2 for op in range(80)))
     assert not check_schedule(problem, serial)
-    shorter = refine(problem, serial, ample(), 84)
+    shorter = Windows(Space(problem), ample()).shorten(serial, 84, 10)
     assert shorter.ii <= 84
     assert not check_schedule(problem, shorter)
-
-
-def test_a_raised_bound_stays_below_the_optimum():
-    problem = graph("graph12.json")
-    simple = lower_bounds(problem)[0]
-    assert simple.cycles < raise_bound(problem, simple, 25, ample()).cycles <= 19
 
 
 def test_a_sweep_shows_what_each_register_buys():

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from shadowfill.heuristics.serial.direction import FULL_LANE, Direction
-from shadowfill.heuristics.serial.network import Ints, Kernel
-from shadowfill.heuristics.serial.placement import Placement, Stuck
+from shadowfill.solver.local.direction import FULL_LANE, Direction
+from shadowfill.solver.local.network import Ints, Kernel
+from shadowfill.solver.local.placement import Placement, Stuck
 
 # Given the window's nodes and their slots in it, the keys by which they are placed.
 Priority = Callable[[Ints, Ints], NDArray[np.float64]]

@@ -5,25 +5,8 @@ from collections import defaultdict
 from ortools.sat.python.cp_model import FEASIBLE, OPTIMAL, CpModel
 
 from shadowfill.ir.budget import Budget
-from shadowfill.ir.mir.code import MirFunction
 from shadowfill.ir.problem import Problem
-from shadowfill.solver.cp_sat import new_solver
-from shadowfill.solver.search import search
-from shadowfill.targets.amdgpu.generic_fusion import Contraction
-from shadowfill.targets.amdgpu.generic_lowering import Lowering
-
-
-def best_contractions(
-    function: MirFunction, cpu: str, budget: Budget, *, fast: bool = False
-) -> list[Contraction]:
-    """Registers are not limited. When time runs out, they are the best found so far."""
-    lowering, made = Lowering(function, cpu, fast=fast), []
-    for block in map(lowering.lower, function.blocks):
-        schedule = block.first_fit()
-        if len(schedule.fused) < len(block.problem.fusions):
-            schedule = search(block.problem, budget, [schedule]).schedule or schedule
-        made += block.made(schedule)
-    return made
+from shadowfill.solver.cpsat.settings import new_solver
 
 
 def fewest_slots(problem: Problem, budget: Budget) -> list[int]:

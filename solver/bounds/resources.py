@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from shadowfill.ir.problem import ISSUE, Bound, Fusion, Merge, Problem, Use
-from shadowfill.solver.wording import list_ops, name_resource, plural
+from shadowfill.solver.bounds.wording import list_ops, name_resource, plural
 
 
 def work(uses: Iterable[Use], resource: str) -> int:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from shadowfill.ir.budget import Budget
+from shadowfill.ir.dependences import stage_limit
 from shadowfill.ir.problem import Edge, Problem, Use
-from shadowfill.solver.attempt import decide
-from shadowfill.solver.frames import Space
-from shadowfill.solver.lifetimes import least_pressure
-from shadowfill.solver.precedence import stage_limit
-from shadowfill.solver.wording import join, name_sets, plural
+from shadowfill.solver.bounds.pressure import least_pressure
+from shadowfill.solver.bounds.wording import join, name_sets, plural
+from shadowfill.solver.cpsat.attempt import decide
+from shadowfill.solver.cpsat.time_ranges import Space
 
 
 @dataclass(frozen=True)

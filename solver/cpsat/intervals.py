@@ -6,12 +6,20 @@ from itertools import groupby
 from ortools.sat.python.cp_model import CpSolver, IntervalVar, IntVar
 
 from shadowfill.ir.budget import Budget
-from shadowfill.solver.timeline import Condition, Expression, Hold, Life, Point, Room, Timeline
+from shadowfill.solver.cpsat.time_encoding import (
+    Capacity,
+    Condition,
+    Expression,
+    Hold,
+    Life,
+    Point,
+    TimeEncoding,
+)
 
 Task = tuple[IntervalVar, int]  # with its weight
 
 
-class Intervals(Timeline):
+class Intervals(TimeEncoding):
     def __init__(self, ii: int, cyclic: bool, budget: Budget):
         super().__init__(ii, cyclic, budget)
         self._times: dict[Point, IntVar] = {}
@@ -36,26 +44,26 @@ class Intervals(Timeline):
         if when:
             constraint.only_enforce_if(when)
 
-    def _limit_holds(self, holds: Sequence[Hold], room: Room) -> None:
-        self._limit([(interval, hold.weight) for hold in holds for interval in self._held(hold)], room)
+    def _limit_holds(self, holds: Sequence[Hold], spare: Capacity) -> None:
+        self._limit([(interval, hold.weight) for hold in holds for interval in self._held(hold)], spare)
 
-    def _limit_lives(self, lives: Sequence[tuple[Life, int]], room: Room) -> None:
-        self._limit([(interval, weight) for life, weight in lives for interval in self._lived(life)], room)
+    def _limit_lives(self, lives: Sequence[tuple[Life, int]], spare: Capacity) -> None:
+        self._limit([(interval, weight) for life, weight in lives for interval in self._lived(life)], spare)
 
-    def _limit(self, tasks: Sequence[Task], room: Room) -> None:
+    def _limit(self, tasks: Sequence[Task], spare: Capacity) -> None:
         self.keep_to_budget()
-        intervals, weights = zip(*tasks, *self._taken(room), strict=True)
-        if room.capacity == 1 == max(weights):
+        intervals, weights = zip(*tasks, *self._taken(spare), strict=True)
+        if spare.capacity == 1 == max(weights):
             self.model.add_no_overlap(intervals)
         else:
-            self.model.add_cumulative(intervals, weights, room.capacity)
+            self.model.add_cumulative(intervals, weights, spare.capacity)
 
-    def _taken(self, room: Room) -> Iterator[Task]:
+    def _taken(self, spare: Capacity) -> Iterator[Task]:
         start = 0
-        for left, run in groupby(room.slots.get(slot, room.capacity) for slot in range(self.ii)):
+        for left, run in groupby(spare.slots.get(slot, spare.capacity) for slot in range(self.ii)):
             cycles = len(list(run))
-            if left < room.capacity:
-                yield self.model.new_fixed_size_interval_var(start, cycles, ""), room.capacity - left
+            if left < spare.capacity:
+                yield self.model.new_fixed_size_interval_var(start, cycles, ""), spare.capacity - left
             start += cycles
 
     def _held(self, hold: Hold) -> Iterator[IntervalVar]:

@@ -1,4 +1,4 @@
-"""Builds the model of a frame and runs CP-SAT on it, within a budget."""
+"""Builds the model of given time ranges and runs CP-SAT on it, within a budget."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -10,14 +10,14 @@ from ortools.sat.python import cp_model
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.oracle.schedule import check_schedule
-from shadowfill.solver import constraints
-from shadowfill.solver.counters import add_counters
-from shadowfill.solver.cp_sat import new_solver
-from shadowfill.solver.frames import Frame, Space
-from shadowfill.solver.grid import Grid
-from shadowfill.solver.intervals import Intervals
-from shadowfill.solver.timeline import OutOfTime, Timeline
-from shadowfill.solver.variables import Variables, new_variables, solved_schedule
+from shadowfill.solver.cpsat import constraints
+from shadowfill.solver.cpsat.counters import add_counters
+from shadowfill.solver.cpsat.grid import Grid
+from shadowfill.solver.cpsat.intervals import Intervals
+from shadowfill.solver.cpsat.settings import new_solver
+from shadowfill.solver.cpsat.time_encoding import OutOfTime, TimeEncoding
+from shadowfill.solver.cpsat.time_ranges import Space, TimeRanges
+from shadowfill.solver.cpsat.variables import Variables, new_variables, solved_schedule
 
 FAMILIES = (
     constraints.add_stages,
@@ -57,7 +57,7 @@ class Attempt:
     """`effort` is about a second's work, counted so that the machine's load does not matter."""
 
     problem: Problem
-    frame: Frame
+    ranges: TimeRanges
     method: Method
     effort: float
     seed: int = 0
@@ -65,7 +65,7 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Answer:
-    """A schedule, a proof that the frame holds none, or neither."""
+    """A schedule, a proof that the ranges hold none, or neither."""
 
     schedule: Schedule | None = None
     is_refuted: bool = False
@@ -77,16 +77,16 @@ class Answer:
 
 def decide(space: Space, ii: int, effort: float, budget: Budget) -> Answer:
     """Is there a schedule at this II? No one method wins, so each gets a share of the effort."""
-    frame = None if budget.is_spent else space.frame(ii)
-    if frame is None:
+    ranges = None if budget.is_spent else space.ranges(ii)
+    if ranges is None:
         return Answer(is_refuted=not budget.is_spent)
-    if frame.cells <= _GRID_FIRST:
+    if ranges.cells <= _GRID_FIRST:
         methods = [(BOOLEANS, 1.0), (BOOLEANS_WITH_LP, 0.7), (INTERVALS, 0.2)]
-    elif frame.cells <= min(_MOST_CELLS, _CELLS_PER_EFFORT * effort):
+    elif ranges.cells <= min(_MOST_CELLS, _CELLS_PER_EFFORT * effort):
         methods = [(INTERVALS, 0.5), (BOOLEANS, 1.0), (BOOLEANS_WITH_LP, 0.3)]
     else:
         methods = [(INTERVALS, 1.0)]
-    attempts = [Attempt(space.problem, frame, method, share * effort) for method, share in methods]
+    attempts = [Attempt(space.problem, ranges, method, share * effort) for method, share in methods]
     return next((a for a in race(attempts, budget, lambda a: a.is_decided) if a.is_decided), Answer())
 
 
@@ -121,33 +121,33 @@ def race(attempts: Sequence[Attempt], budget: Budget, wins: Callable[[Answer], b
 
 
 def _answer(attempt: Attempt, solver: cp_model.CpSolver, budget: Budget) -> Answer:
-    timeline = attempt.method.encoding(attempt.frame.ii, attempt.problem.cyclic, budget)
+    encoding = attempt.method.encoding(attempt.ranges.ii, attempt.problem.cyclic, budget)
     try:
-        variables = _build(timeline, attempt.problem, attempt.frame)
+        variables = _build(encoding, attempt.problem, attempt.ranges)
     except OutOfTime:
         return Answer()
     _tune(solver, attempt, budget)
-    status = solver.solve(timeline.model)
+    status = solver.solve(encoding.model)
     if status == cp_model.MODEL_INVALID:
-        raise RuntimeError(f"the scheduler built an invalid model: {timeline.model.validate()}")
+        raise RuntimeError(f"the scheduler built an invalid model: {encoding.model.validate()}")
     if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return Answer(is_refuted=status == cp_model.INFEASIBLE)
-    schedule = solved_schedule(variables, timeline, solver)
+    schedule = solved_schedule(variables, encoding, solver)
     if faults := check_schedule(attempt.problem, schedule):
         raise RuntimeError(f"the scheduler's model admits an illegal schedule: {faults[0]}")
     return Answer(schedule)
 
 
-def _build(timeline: Timeline, problem: Problem, frame: Frame) -> Variables:
-    variables = new_variables(problem, frame, timeline)
+def _build(encoding: TimeEncoding, problem: Problem, ranges: TimeRanges) -> Variables:
+    variables = new_variables(problem, ranges, encoding)
     for family in FAMILIES:
-        timeline.keep_to_budget()
-        family(timeline, problem, variables)
-    for first, second in frame.ordered:
-        timeline.separate(variables.ops[first], variables.ops[second], 0)
+        encoding.keep_to_budget()
+        family(encoding, problem, variables)
+    for first, second in ranges.ordered:
+        encoding.separate(variables.ops[first], variables.ops[second], 0)
     points = [*variables.ops, *variables.waits]
-    for node, time in frame.hint.items():
-        timeline.suggest(points[node], time)
+    for node, time in ranges.hint.items():
+        encoding.suggest(points[node], time)
     return variables
 
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from shadowfill.heuristics.serial.network import Network
 from shadowfill.ir.problem import Use
+from shadowfill.solver.local.network import Network
 
 LANE_BITS = 16
 FULL_LANE = 1 << LANE_BITS - 1

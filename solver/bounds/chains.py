@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from shadowfill.ir.dependences import Arc, Precedence, is_certain, lengthen, stage_limit, topological_order
 from shadowfill.ir.problem import ISSUE, Bound, Problem
-from shadowfill.solver.loads import certain_uses
-from shadowfill.solver.precedence import Arc, Precedence, is_certain, lengthen, stage_limit, topological_order
-from shadowfill.solver.wording import list_ops, name_resource, plural, trace_ops
+from shadowfill.solver.bounds.resources import certain_uses
+from shadowfill.solver.bounds.wording import list_ops, name_resource, plural, trace_ops
 
 Integers = NDArray[np.int32]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import networkx as nx
 
+from shadowfill.ir.dependences import certain_edges, wait_delay
 from shadowfill.ir.problem import Bound, Problem, Schedule
-from shadowfill.solver.precedence import certain_edges, wait_delay
-from shadowfill.solver.wording import list_ops, plural
+from shadowfill.solver.bounds.wording import list_ops, plural
 
 
 def live_throughout(problem: Problem, set_name: str) -> int:

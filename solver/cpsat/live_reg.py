@@ -15,7 +15,7 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.llvm_ir import Shape, Statement, constant_lanes
 from shadowfill.ir.llvm_ir_webs import Webs
 from shadowfill.ir.problem import Status
-from shadowfill.solver.cp_sat import new_solver
+from shadowfill.solver.cpsat.settings import new_solver
 
 TRIPS = 8  # what a block in a loop weighs against one outside it
 VGPR_COST = 2  # instructions that one VGPR is worth

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from shadowfill.ir.budget import Budget
+from shadowfill.ir.dependences import without_cautious_edges
 from shadowfill.ir.problem import Bound, Problem, Schedule
 from shadowfill.oracle.schedule import peak_pressure
-from shadowfill.solver.attempt import decide
-from shadowfill.solver.frames import Space
-from shadowfill.solver.infeasibility import sets_to_blame
-from shadowfill.solver.lifetimes import longest_lived
-from shadowfill.solver.precedence import without_cautious_edges
-from shadowfill.solver.wording import join, list_ops, name_sets, plural
+from shadowfill.solver.bounds.pressure import longest_lived
+from shadowfill.solver.bounds.wording import join, list_ops, name_sets, plural
+from shadowfill.solver.cpsat.attempt import decide
+from shadowfill.solver.cpsat.infeasibility import sets_to_blame
+from shadowfill.solver.cpsat.time_ranges import Space
 
 _EFFORT = 0.15
 _SHARE = 0.25

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from ortools.sat.python.cp_model import CpSolver, LiteralT
 
 from shadowfill.ir.problem import Problem, Schedule
-from shadowfill.solver.frames import Frame
-from shadowfill.solver.timeline import Condition, Point, Timeline, negated
+from shadowfill.solver.cpsat.time_encoding import Condition, Point, TimeEncoding, negated
+from shadowfill.solver.cpsat.time_ranges import TimeRanges
 
-Choice = LiteralT | bool  # a bool where the frame has settled it
+Choice = LiteralT | bool  # a bool where the ranges have settled it
 
 
 @dataclass(frozen=True)
@@ -38,47 +38,47 @@ def all_of(choices: Iterable[Choice]) -> Condition | None:
     return None if any(choice is False for choice in left) else left
 
 
-def any_of(timeline: Timeline, conditions: Iterable[Condition | None]) -> Choice:
+def any_of(encoding: TimeEncoding, conditions: Iterable[Condition | None]) -> Choice:
     possible = [condition for condition in conditions if condition is not None]
     if not possible or not all(possible):
         return bool(possible)
     if len(possible) == 1 == len(possible[0]):
         return possible[0][0]
-    holds, each = timeline.choice(), [timeline.choice() for _ in possible]
+    holds, each = encoding.choice(), [encoding.choice() for _ in possible]
     for literal, condition in zip(each, possible, strict=True):
-        timeline.model.add_bool_and(condition).only_enforce_if(literal)
-        timeline.model.add_bool_or(holds, *negated(condition))
-    timeline.model.add_bool_or(~holds, *each)
+        encoding.model.add_bool_and(condition).only_enforce_if(literal)
+        encoding.model.add_bool_or(holds, *negated(condition))
+    encoding.model.add_bool_or(~holds, *each)
     return holds
 
 
-def new_variables(problem: Problem, frame: Frame, timeline: Timeline) -> Variables:
+def new_variables(problem: Problem, ranges: TimeRanges, encoding: TimeEncoding) -> Variables:
     def choices(count: int, settled: Mapping[int, bool]) -> list[Choice]:
-        return [settled[index] if index in settled else timeline.choice() for index in range(count)]
+        return [settled[index] if index in settled else encoding.choice() for index in range(count)]
 
-    *points, origin = (Point(*cycles) for cycles in zip(frame.earliest, frame.latest, strict=True))
-    merged, fused = choices(len(problem.merges), frame.merged), choices(len(problem.fusions), frame.fused)
+    *points, origin = (Point(*cycles) for cycles in zip(ranges.earliest, ranges.latest, strict=True))
+    merged, fused = choices(len(problem.merges), ranges.merged), choices(len(problem.fusions), ranges.fused)
     timed = [
-        any_of(timeline, (all_of(merged[merge] for merge in need.when) for need in wait.needs))
+        any_of(encoding, (all_of(merged[merge] for merge in need.when) for need in wait.needs))
         for wait in problem.waits
     ]
     removals: dict[int, list[Condition | None]] = {}
     for fusion, made in zip(problem.fusions, fused, strict=True):
         removals.setdefault(fusion.product, []).append(all_of([made]))
-    kept = {product: opposite(any_of(timeline, ways)) for product, ways in removals.items()}
+    kept = {product: opposite(any_of(encoding, ways)) for product, ways in removals.items()}
     return Variables(
         points[: len(problem.ops)], points[len(problem.ops) :], origin, merged, fused, timed, kept
     )
 
 
-def solved_schedule(variables: Variables, timeline: Timeline, solver: CpSolver) -> Schedule:
+def solved_schedule(variables: Variables, encoding: TimeEncoding, solver: CpSolver) -> Schedule:
     def made(choices: Sequence[Choice]) -> frozenset[int]:
         return frozenset(index for index, choice in enumerate(choices) if solver.boolean_value(choice))
 
-    origin, timed = timeline.solved_time(solver, variables.origin), made(variables.timed)
-    times = tuple(timeline.solved_time(solver, point) - origin for point in variables.ops)
+    origin, timed = encoding.solved_time(solver, variables.origin), made(variables.timed)
+    times = tuple(encoding.solved_time(solver, point) - origin for point in variables.ops)
     waits = tuple(
-        timeline.solved_time(solver, point) - origin if index in timed else None
+        encoding.solved_time(solver, point) - origin if index in timed else None
         for index, point in enumerate(variables.waits)
     )
-    return Schedule(timeline.ii, times, made(variables.merged), waits, made(variables.fused))
+    return Schedule(encoding.ii, times, made(variables.merged), waits, made(variables.fused))

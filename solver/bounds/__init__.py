@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from shadowfill.ir.problem import Bound, Problem
-from shadowfill.solver.chains import chain_bounds
-from shadowfill.solver.lifetimes import pressure_bounds
-from shadowfill.solver.loads import load_bounds
-from shadowfill.solver.precedence import (
+from shadowfill.ir.dependences import (
     Precedence,
     critical_cycle,
     is_certain,
     precedence_of,
     without_cautious_edges,
 )
-from shadowfill.solver.wording import plural, trace_ops
+from shadowfill.ir.problem import Bound, Problem
+from shadowfill.solver.bounds.chains import chain_bounds
+from shadowfill.solver.bounds.pressure import pressure_bounds
+from shadowfill.solver.bounds.resources import load_bounds
+from shadowfill.solver.bounds.wording import plural, trace_ops
 
 
 def lower_bounds(problem: Problem) -> list[Bound]:

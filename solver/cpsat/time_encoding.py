@@ -1,6 +1,6 @@
 """What the constraint families ask of time, whichever way it is encoded.
 
-A timeline has one II. In a loop, all that is held or live is folded onto its II slots.
+An encoding has one II. In a loop, all that is held or live is folded onto its II slots.
 """
 
 from abc import ABC, abstractmethod
@@ -67,7 +67,7 @@ class Life(NamedTuple):
         return max(certain), max(read.point.latest + read.delay for read in self.reads)
 
 
-class Room(NamedTuple):
+class Capacity(NamedTuple):
     """What is left of `capacity` in the `slots`. All work fits only if at most `idle` stays unused."""
 
     capacity: int
@@ -75,7 +75,7 @@ class Room(NamedTuple):
     idle: int
 
 
-class Timeline(ABC):
+class TimeEncoding(ABC):
     def __init__(self, ii: int, cyclic: bool, budget: Budget):
         self.model, self.ii, self.cyclic, self._budget = CpModel(), ii, cyclic, budget
         self._folds: dict[Point, tuple[Expression, Expression]] = {}
@@ -94,10 +94,10 @@ class Timeline(ABC):
     def _separate(self, first: Point, second: Point, gap: int, when: Condition) -> None: ...
 
     @abstractmethod
-    def _limit_holds(self, holds: Sequence[Hold], room: Room) -> None: ...
+    def _limit_holds(self, holds: Sequence[Hold], spare: Capacity) -> None: ...
 
     @abstractmethod
-    def _limit_lives(self, lives: Sequence[tuple[Life, int]], room: Room) -> None: ...
+    def _limit_lives(self, lives: Sequence[tuple[Life, int]], spare: Capacity) -> None: ...
 
     def keep_to_budget(self) -> None:
         if self._budget.is_spent:
@@ -138,7 +138,7 @@ class Timeline(ABC):
             elif hold.cycles:
                 free.append(hold)
         extents = [_extent(hold) for hold in free]
-        if not (slots := self._room(fixed, extents, capacity)):
+        if not (slots := self._left_by(fixed, extents, capacity)):
             return
         idle = capacity
         if self.cyclic or all(start + cycles <= self.ii for start, cycles, _ in extents):
@@ -149,7 +149,7 @@ class Timeline(ABC):
                 LinearExpr.weighted_sum([self.literal(hold.when) for hold in optional], work) <= idle
             )
         if idle >= 0:
-            self._limit_holds(free, Room(capacity, slots, idle))
+            self._limit_holds(free, Capacity(capacity, slots, idle))
 
     def limit_lives(self, lives: Iterable[tuple[Life, int]], limit: int) -> None:
         """In no slot do the lives, each with its weight, weigh more than `limit`."""
@@ -162,8 +162,8 @@ class Timeline(ABC):
             else:
                 free.append((life, weight))
                 extents.append(extent)
-        if slots := self._room(fixed, extents, limit):
-            self._limit_lives(free, Room(limit, slots, limit))
+        if slots := self._left_by(fixed, extents, limit):
+            self._limit_lives(free, Capacity(limit, slots, limit))
 
     def fold(self, point: Point) -> tuple[Expression, Expression]:
         """The pass of the kernel in which the point lies, and its slot."""
@@ -192,7 +192,7 @@ class Timeline(ABC):
         """The passes of the kernel that the cycles from `start` up to `end` touch."""
         return range(start // self.ii, (end - 1) // self.ii + 1) if self.cyclic else range(1)
 
-    def _room(self, fixed: Sequence[Span], extents: Sequence[Span], capacity: int) -> dict[int, int]:
+    def _left_by(self, fixed: Sequence[Span], extents: Sequence[Span], capacity: int) -> dict[int, int]:
         """What the fixed spans leave in each slot that others can reach; empty if no slot can overflow."""
         taken, reach = self._profile(fixed), self._profile(extents)
         if max(taken) > capacity:

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from shadowfill.ir.dependences import Arc, lengthen, precedence_of, stage_limit
 from shadowfill.ir.problem import Problem
-from shadowfill.solver.chains import heads_and_tails
-from shadowfill.solver.precedence import Arc, lengthen, precedence_of, stage_limit
-from shadowfill.solver.symmetry import interchangeable_pairs
+from shadowfill.solver.bounds.chains import heads_and_tails
+from shadowfill.solver.cpsat.symmetry import interchangeable_pairs
 
 _FAR = 2**40
 
 
 @dataclass(frozen=True)
-class Frame:
+class TimeRanges:
     """Nodes are the ops, the waits and the origin. `merged` and `fused` hold the choices already made.
 
     The first op of each `ordered` pair issues no later than the second. `hint` has a time to try first.
@@ -40,7 +40,7 @@ class Space:
         self.arcs = [*self.precedence.stage_arcs, *self.precedence.arcs]
         self.reversed_arcs = [arc.reversed() for arc in reversed(self.arcs)]
 
-    def frame(self, ii: int) -> Frame | None:
+    def ranges(self, ii: int) -> TimeRanges | None:
         """None if the dependences alone rule the II out."""
         anchor, nodes = self._anchor, range(len(self.precedence.order))
         earliest, latest = [-_FAR for _ in nodes], [_FAR for _ in nodes]
@@ -54,7 +54,7 @@ class Space:
         ordering = [Arc(first, second, 0, 0) for first, second in self._ordered]
         if not self.narrow(ii, earliest, latest, ordering):
             return None
-        return Frame(ii, earliest, latest, ordered=self._ordered)
+        return TimeRanges(ii, earliest, latest, ordered=self._ordered)
 
     def narrow(self, ii: int, earliest: list[int], latest: list[int], more: Sequence[Arc] = ()) -> bool:
         """Shrinks the ranges to what the dependences leave. False if one is then empty."""

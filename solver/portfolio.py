@@ -7,19 +7,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from shadowfill.ir.budget import Budget
+from shadowfill.ir.dependences import without_cautious_edges
 from shadowfill.ir.problem import Bound, Problem, Schedule, Status
 from shadowfill.oracle.schedule import check_schedule
-from shadowfill.solver.attempt import decide
 from shadowfill.solver.bounds import lower_bounds
-from shadowfill.solver.frames import Space
-from shadowfill.solver.infeasibility import Obstacle, find_obstacle, longest_useful_ii
-from shadowfill.solver.polish import polished
-from shadowfill.solver.precedence import without_cautious_edges
-from shadowfill.solver.reasons import explain_refutation
-from shadowfill.solver.relaxations import raise_bound
-from shadowfill.solver.windows import Windows, refine
-
-__all__ = ["Outcome", "raise_bound", "refine", "search"]
+from shadowfill.solver.cpsat.attempt import decide
+from shadowfill.solver.cpsat.infeasibility import Obstacle, find_obstacle, longest_useful_ii
+from shadowfill.solver.cpsat.polish import polished
+from shadowfill.solver.cpsat.reasons import explain_refutation
+from shadowfill.solver.cpsat.time_ranges import Space
+from shadowfill.solver.cpsat.windows import Windows
 
 _FIRST_EFFORT = 0.25
 _EFFORT_GROWTH = 3

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import networkx as nx
 import numpy as np
 
-from shadowfill.heuristics.serial.direction import Direction
-from shadowfill.heuristics.serial.network import Network
-from shadowfill.heuristics.serial.placement import Placement, Stuck
-from shadowfill.heuristics.serial.settle import settle
-from shadowfill.heuristics.serial.window import close
 from shadowfill.ir.problem import Problem, Schedule
+from shadowfill.solver.local.direction import Direction
+from shadowfill.solver.local.idle_slots import settle
+from shadowfill.solver.local.network import Network
+from shadowfill.solver.local.placement import Placement, Stuck
+from shadowfill.solver.local.window import close
 
 
 def list_schedule(problem: Problem) -> Schedule | None:

@@ -7,7 +7,7 @@ window's first slot. Nodes outside the window, and those not yet placed, count w
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from shadowfill.heuristics.serial.direction import FULL_LANE, LANE_BITS, Direction
+from shadowfill.solver.local.direction import FULL_LANE, LANE_BITS, Direction
 
 _PLACED, _UNPLACED, _WAITING = range(3)
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shadowfill.heuristics.comfort import Discomfort
-from shadowfill.heuristics.serial.direction import Direction
-from shadowfill.heuristics.serial.network import Ints, Kernel, Network
-from shadowfill.heuristics.serial.settle import settle
-from shadowfill.heuristics.serial.window import Priority, replace_window
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Problem, Schedule
+from shadowfill.solver.local.direction import Direction
+from shadowfill.solver.local.idle_slots import settle
+from shadowfill.solver.local.network import Ints, Kernel, Network
+from shadowfill.solver.local.tie_break import Discomfort
+from shadowfill.solver.local.window import Priority, replace_window
 
 _HEAT = 0.03  # the mean share of the best II by which the walk may stray above it
 _LEAST_SLOTS, _LEAST_SHARE, _MOST_SHARE = 100, 0.3, 1.5  # of the II, in a window

@@ -4,7 +4,7 @@ from bisect import bisect_right
 
 import numpy as np
 
-from shadowfill.heuristics.serial.network import Kernel, Network
+from shadowfill.solver.local.network import Kernel, Network
 
 _LAPS = 3
 # In cycles of stall: one cycle of slack that a wait lacks, an op left split, and the worst bunching.

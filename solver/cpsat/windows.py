@@ -3,23 +3,12 @@
 import random
 
 from shadowfill.ir.budget import Budget
-from shadowfill.ir.problem import Bound, Problem, Schedule
-from shadowfill.solver.attempt import INTERVALS, Attempt, race
-from shadowfill.solver.frames import Frame, Space
-from shadowfill.solver.precedence import stage_limit
+from shadowfill.ir.dependences import stage_limit
+from shadowfill.ir.problem import Schedule
+from shadowfill.solver.cpsat.attempt import INTERVALS, Attempt, race
+from shadowfill.solver.cpsat.time_ranges import Space, TimeRanges
 
 _EFFORT = 0.05
-
-
-def refine(problem: Problem, schedule: Schedule, budget: Budget, bound: Bound | int = 1) -> Schedule:
-    """A legal schedule no longer than the given one. Ends at the bound, or when the budget is spent."""
-    floor = bound.cycles if isinstance(bound, Bound) else bound
-    if schedule.ii <= floor or budget.is_spent:
-        return schedule
-    windows = Windows(Space(problem), budget)
-    while schedule.ii > floor and not budget.is_spent:
-        schedule = windows.shorten(schedule, floor, 1)
-    return schedule
 
 
 class Windows:
@@ -32,18 +21,18 @@ class Windows:
         tries = effort / _EFFORT
         while tries > 0 and schedule.ii > floor and not self.budget.is_spent:
             tries -= 1
-            frame = self._frame(schedule, self.random.randrange(schedule.ii), int(self.width))
-            if frame is None:
+            ranges = self._ranges(schedule, self.random.randrange(schedule.ii), int(self.width))
+            if ranges is None:
                 self.width = min(self.width * 1.03, schedule.ii)
                 continue
-            [answer] = race([Attempt(self.space.problem, frame, INTERVALS, _EFFORT)], self.budget, bool)
+            [answer] = race([Attempt(self.space.problem, ranges, INTERVALS, _EFFORT)], self.budget, bool)
             self.width = min(max(4, self.width * (1.05 if answer.is_decided else 0.85)), schedule.ii)
             if answer.schedule:
                 schedule, tries = answer.schedule, effort / _EFFORT
                 self.budget.report(cycles=schedule.ii)
         return schedule
 
-    def _frame(self, schedule: Schedule, cut: int, width: int) -> Frame | None:
+    def _ranges(self, schedule: Schedule, cut: int, width: int) -> TimeRanges | None:
         problem, old, ii = self.space.problem, schedule.ii, schedule.ii - 1
         earliest, latest, hint = [], [], {}
         for node, time in enumerate((*schedule.times, *schedule.wait_times)):
@@ -69,4 +58,4 @@ class Windows:
         fused = {
             i: i in schedule.fused for i, f in enumerate(problem.fusions) if hint.keys().isdisjoint(f.users)
         }
-        return Frame(ii, earliest, latest, merged, fused, hint=hint)
+        return TimeRanges(ii, earliest, latest, merged, fused, hint=hint)

@@ -7,12 +7,21 @@ from itertools import pairwise
 from ortools.sat.python.cp_model import CpSolver, IntVar, LinearExpr, LiteralT
 
 from shadowfill.ir.budget import Budget
-from shadowfill.solver.timeline import Condition, Expression, Hold, Life, Point, Room, Timeline, negated
+from shadowfill.solver.cpsat.time_encoding import (
+    Capacity,
+    Condition,
+    Expression,
+    Hold,
+    Life,
+    Point,
+    TimeEncoding,
+    negated,
+)
 
 Cells = list[tuple[int, LiteralT]]  # a cycle, and whether it is taken
 
 
-class Grid(Timeline):
+class Grid(TimeEncoding):
     def __init__(self, ii: int, cyclic: bool, budget: Budget):
         super().__init__(ii, cyclic, budget)
         self._issued: dict[Point, list[IntVar]] = {}
@@ -25,24 +34,26 @@ class Grid(Timeline):
             return point.earliest
         if point not in self._times:
             time = self._times[point] = self.integer(point.earliest, point.latest)
-            for cycle, issued in enumerate(self._ladder(point), point.earliest):
+            for cycle, issued in enumerate(self._order_literals(point), point.earliest):
                 self.model.add(time <= cycle).only_enforce_if(issued)
                 self.model.add(time > cycle).only_enforce_if(~issued)
         return self._times[point]
 
     def solved_time(self, solver: CpSolver, point: Point) -> int:
-        return point.earliest + sum(not solver.boolean_value(rung) for rung in self._issued.get(point, ()))
+        return point.earliest + sum(
+            not solver.boolean_value(literal) for literal in self._issued.get(point, ())
+        )
 
     def suggest(self, point: Point, time: int) -> None:
         for cycle, issued in enumerate(self._issued.get(point, ()), point.earliest):
             self.model.add_hint(issued, time <= cycle)
 
-    def _ladder(self, point: Point) -> list[IntVar]:
+    def _order_literals(self, point: Point) -> list[IntVar]:
         """Whether the point has issued by each of its cycles but the latest."""
         if point not in self._issued:
             self.keep_to_budget()
-            rungs = self._issued[point] = [self.choice() for _ in range(point.earliest, point.latest)]
-            for earlier, later in pairwise(rungs):
+            literals = self._issued[point] = [self.choice() for _ in range(point.earliest, point.latest)]
+            for earlier, later in pairwise(literals):
                 self.model.add_implication(earlier, later)
         return self._issued[point]
 
@@ -52,9 +63,9 @@ class Grid(Timeline):
             return
         clause = list(others)
         if by < early.latest:
-            clause.append(~self._ladder(early)[by - early.earliest])
+            clause.append(~self._order_literals(early)[by - early.earliest])
         if after >= late.earliest:
-            clause.append(self._ladder(late)[after - late.earliest])
+            clause.append(self._order_literals(late)[after - late.earliest])
         self.model.add_bool_or(clause)
 
     def _separate(self, first: Point, second: Point, gap: int, when: Condition) -> None:
@@ -63,13 +74,13 @@ class Grid(Timeline):
         for cycle in range(start, min(second.latest + 1, first.latest + gap)):
             self._imply(second, cycle, first, cycle - gap, unless)
 
-    def _limit_holds(self, holds: Sequence[Hold], room: Room) -> None:
-        self._limit([(list(self._held(hold)), hold.weight) for hold in holds], room)
+    def _limit_holds(self, holds: Sequence[Hold], spare: Capacity) -> None:
+        self._limit([(list(self._held(hold)), hold.weight) for hold in holds], spare)
 
-    def _limit_lives(self, lives: Sequence[tuple[Life, int]], room: Room) -> None:
-        self._limit([(self._lived(life), weight) for life, weight in lives], room)
+    def _limit_lives(self, lives: Sequence[tuple[Life, int]], spare: Capacity) -> None:
+        self._limit([(self._lived(life), weight) for life, weight in lives], spare)
 
-    def _limit(self, tasks: Sequence[tuple[Cells, int]], room: Room) -> None:
+    def _limit(self, tasks: Sequence[tuple[Cells, int]], spare: Capacity) -> None:
         rows: dict[int, list[tuple[LiteralT, int]]] = defaultdict(list)
         for cells, weight in tasks:
             for cycle, literal in cells:
@@ -77,10 +88,10 @@ class Grid(Timeline):
                     rows[cycle % self.ii].append((literal, weight))
         for slot, row in rows.items():
             self.keep_to_budget()
-            (literals, weights), left = zip(*row, strict=True), room.slots[slot]
-            if sum(weights) > left or left > room.idle:
+            (literals, weights), left = zip(*row, strict=True), spare.slots[slot]
+            if sum(weights) > left or left > spare.idle:
                 self.model.add_linear_constraint(
-                    LinearExpr.weighted_sum(literals, weights), left - room.idle, left
+                    LinearExpr.weighted_sum(literals, weights), left - spare.idle, left
                 )
 
     def _held(self, hold: Hold) -> Iterator[tuple[int, LiteralT]]:

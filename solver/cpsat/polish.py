@@ -5,8 +5,8 @@ from dataclasses import replace
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.oracle.schedule import peak_pressure
-from shadowfill.solver.attempt import decide
-from shadowfill.solver.frames import Space
+from shadowfill.solver.cpsat.attempt import decide
+from shadowfill.solver.cpsat.time_ranges import Space
 
 _STAGE_EFFORT = 0.25
 _PRESSURE_EFFORT = 0.1

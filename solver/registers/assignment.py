@@ -7,10 +7,10 @@ from operator import or_
 
 from ortools.sat.python import cp_model
 
-from shadowfill.heuristics.packing import pack
 from shadowfill.ir.allocation import Allocation, Bundle, Place
 from shadowfill.ir.budget import Budget
-from shadowfill.solver.cp_sat import new_solver
+from shadowfill.solver.cpsat.settings import new_solver
+from shadowfill.solver.registers.packing import pack
 
 _FREED = 120  # bundles that CP-SAT may move; it slows down sharply beyond that
 _FEW_UNPLACED = 2  # with more, tightening the schedule is the quicker way

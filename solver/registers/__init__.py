@@ -1,0 +1,1 @@
+"""Register assignment, once the schedule is known."""
