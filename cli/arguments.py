@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from shadowfill.flows.options import Objective as ObjectiveName
 from shadowfill.flows.options import Options
 from shadowfill.flows.options import Scheduler as SchedulerName
 from shadowfill.ir.errors import InputError
@@ -37,6 +38,23 @@ Occupancy = Annotated[
     int | None, _option("--occupancy", "WAVES", "AMDGPU: waves per SIMD to leave room for. Default: as now.")
 ]
 LdsBytes = Annotated[int, _option("--lds-bytes", "N", "LDS given at launch. It counts towards occupancy.")]
+Objective = Annotated[
+    ObjectiveName,
+    _option("--objective", "unit|wave", "AMDGPU: fewest clocks with the compute unit full, or one wave's least II."),
+]
+WavesPerSimd = Annotated[
+    int | None, _option("--waves-per-simd", "N", "AMDGPU: waves that run together. Default: from the file.")
+]
+GroupWaves = Annotated[
+    int | None, _option("--group-waves", "N", "AMDGPU: waves of a workgroup. Default: from the file.")
+]
+BarrierSkew = Annotated[
+    int | None,
+    _option("--barrier-skew", "0|1", "AMDGPU: half a workgroup runs one barrier behind. Default: from the file."),
+]
+MemoryLatency = Annotated[
+    int | None, _option("--memory-latency", "CLOCKS", "AMDGPU: of vector memory. Default: the target's.")
+]
 AssumeNoAlias = Annotated[
     bool, _option("--assume-no-alias", None, "Accesses through different base addresses do not overlap.")
 ]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 Scheduler = Literal["optimal", "sms", "ims", "list"]
+Objective = Literal["unit", "wave"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,11 @@ class Options:
     limits: Mapping[str, int] = field(default_factory=dict)
     occupancy: int | None = None
     lds_bytes: int = 0
+    objective: Objective = "unit"
+    waves_per_simd: int | None = None
+    group_waves: int | None = None
+    barrier_skew: int | None = None
+    memory_latency: int | None = None
     assume_no_alias: bool = False
     cross_hints: bool = False
     fp_contract: Literal["off", "fast"] = "off"

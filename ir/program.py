@@ -23,12 +23,16 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """`descriptor` holds the numeric `.amdhsa_*` fields, without that prefix; only a kernel has any."""
+    """`descriptor` holds the numeric `.amdhsa_*` fields, without that prefix; only a kernel has any.
+
+    `workgroup_size` is the most work-items that a launch may have, and `workgroup_shape` what it must have.
+    """
 
     name: str
     blocks: tuple[Block, ...]
     descriptor: Mapping[str, int]
     workgroup_size: int | None = None
+    workgroup_shape: tuple[int, ...] | None = None
 
     @cached_property
     def predecessors(self) -> tuple[tuple[int, ...], ...]:

@@ -20,6 +20,9 @@ _SCHED_BARRIER = re.compile(r"\s*; sched_barrier mask")
 _AMDGPU_OPCODE = re.compile(r"(s|v|ds|t?buffer|global|flat|scratch|image)_\w+(\s|$)", re.I)
 _ASSIGNMENT = re.compile(r"([\w.$]++)\s*+=(.*)", re.S)
 _NUMERIC_REFERENCE = re.compile(r"(\d+)([bf])")
+_TRITON = re.compile(r'\.file\s.*\.py"|\.asciz\s+"triton"')
+_SYMBOL = re.compile(r"\.symbol:[ \t'\"]*([^\s'\",}]+)")
+_REQUIRED_SHAPE = re.compile(r"\.reqd_workgroup_size:" + r"[\s,\[-]+([1-9]\d{0,3})" * 3)
 _DATA_REGIONS = {
     ".amdgpu_metadata": ".end_amdgpu_metadata",
     ".amdgpu_pal_metadata": ".end_amdgpu_pal_metadata",
@@ -66,6 +69,7 @@ class _Reader:
     numeric_labels: Counter[str] = field(default_factory=Counter)
     descriptors: dict[str, dict[str, int]] = field(default_factory=dict)
     workgroup_sizes: dict[str, int] | None = None
+    workgroup_shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
     target: tuple[str, int, bool] | None = None
     sections: list[tuple[bool, bool]] = field(default_factory=lambda: [(True, True)])
 
@@ -170,13 +174,15 @@ class _Reader:
         elif name == ".amdgpu_metadata":
             # Each kernel must have both keys once, in whatever order.
             text = "".join(line.text for line in region)
-            kernels = re.findall(r"\.symbol:[ \t'\"]*([^\s'\",}]+)", text)
+            kernels = _SYMBOL.findall(text)
             sizes = re.findall(r"\.max_flat_workgroup_size:[ \t]*(\d{1,9})", text)
             pairs = zip(kernels, sizes, strict=True) if len(kernels) == len(sizes) else ()
             self.workgroup_sizes = {kernel.removesuffix(".kd"): int(size) for kernel, size in pairs}
+            self.workgroup_shapes = dict(_required_shapes(text))
 
     def _functions(self) -> Iterator[Function]:
         named = self.declared | self.descriptors.keys()
+        is_triton = any(_TRITON.match(line.code) for line in self.lines)  # it launches what it states
         bodies: list[list[Label | Instruction]] = [[]]
         for statement in self.statements:
             if isinstance(statement, Label) and statement.name in named:
@@ -187,7 +193,8 @@ class _Reader:
             name = first.name if isinstance(first, Label) and not re.match(r"\.L|\d", first.name) else ""
             if blocks := build_blocks(body):
                 size = (self.workgroup_sizes or {}).get(name)
-                yield Function(name, blocks, self.descriptors.get(name, {}), size)
+                shape = self.workgroup_shapes.get(name, (size, 1, 1) if size and is_triton else None)
+                yield Function(name, blocks, self.descriptors.get(name, {}), size, shape)
 
     def _check_is_plain_amdgpu_code(self) -> None:
         coded = [line for line in self.lines if line.code]
@@ -212,6 +219,15 @@ class _Reader:
             raise InputError("the file ends inside a function", line=last, hint=CUT_OFF)
         if begun and self.descriptors and self.workgroup_sizes is None:
             raise InputError("the file ends before its .amdgpu_metadata", line=last, hint=CUT_OFF)
+
+
+def _required_shapes(metadata: str) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """The kernels are the items of a YAML list, each of which starts with the same indent and dash."""
+    first = re.search(r"amdhsa\.kernels:\s*?(\n *- )", metadata)
+    for entry in metadata.split(first[1] + ".") if first else ():
+        symbol, shape = _SYMBOL.search("." + entry), _REQUIRED_SHAPE.search("." + entry)
+        if symbol and shape:
+            yield symbol[1].removesuffix(".kd"), tuple(map(int, shape.groups()))
 
 
 def _take_region(opening: Line, closing: str, remaining: Iterator[Line]) -> list[Line]:

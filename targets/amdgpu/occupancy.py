@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from math import prod
 
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.errors import InputError
@@ -63,8 +64,14 @@ def registers_allocated(function: Function) -> RegisterUse | None:
 
 
 def workgroup_waves(function: Function) -> int:
-    size = function.workgroup_size
-    return -(-size // WAVE_LANES) if size and size != _UNSTATED_WORKGROUP else _USUAL_WORKGROUP_WAVES
+    size = _stated_size(function)
+    return -(-size // WAVE_LANES) if size else _USUAL_WORKGROUP_WAVES
+
+
+def _stated_size(function: Function) -> int | None:
+    if function.workgroup_shape:
+        return prod(function.workgroup_shape)
+    return None if function.workgroup_size == _UNSTATED_WORKGROUP else function.workgroup_size
 
 
 def fewest_waves(machine: Machine, function: Function) -> int:
@@ -89,8 +96,7 @@ def waves_per_simd(machine: Machine, function: Function, lds_bytes: int = 0) -> 
     if lds > chip.lds.bytes:
         raise InputError(f"the kernel takes {lds} bytes of LDS, but {machine.name} has {chip.lds.bytes}")
     # Where the size is not stated, any may be launched: take the one that lets most waves in.
-    is_stated = function.workgroup_size not in (None, _UNSTATED_WORKGROUP)
-    sizes = [workgroup_waves(function)] if is_stated else [1, 2, 4, 8, 16]
+    sizes = [workgroup_waves(function)] if _stated_size(function) else [1, 2, 4, 8, 16]
 
     def resident(size: int) -> int:
         by_registers = waves * chip.occupancy.simds // size
