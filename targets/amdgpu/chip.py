@@ -22,9 +22,13 @@ Selector = Literal[
     "writes", "reads", "touches", "factors", "src_ab", "src_c", "data", "lane_select", "named", "hwreg"
 ]
 FLAGS = frozenset({*map(str, Trait), *get_args(MatrixKind), "wide_data", "sgpr_offset", "reads_zero_flag"})
+# A whole file may leave these out, as those of shadowfill 0.1 do. They are then its instruction set's.
+_OPTIONAL_TABLES = ("lds_queue", "lds_latency", "vmem_path", "vmem_cache", "issue")
 
 Positive = Annotated[int, Field(strict=True, ge=1, le=1 << 24)]
 Slots = Annotated[int, Field(strict=True, ge=0, le=10_000)]
+Hold = Annotated[int, Field(strict=True, ge=1, le=10_000)]
+Depth = Annotated[int, Field(strict=True, ge=1, le=64)]
 One = Annotated[int, Field(strict=True, ge=1, le=1)]
 
 
@@ -77,6 +81,44 @@ class LdsPort(Sourced):
     simds: Positive
 
 
+class LdsQueue(Sourced):
+    depth: Depth
+
+
+class LdsLatency(Sourced):
+    """What an access of one, two, three and more dwords adds to its class's latency."""
+
+    read: tuple[Slots, Slots, Slots, Slots]
+    write: tuple[Slots, Slots, Slots, Slots]
+
+
+class VmemPath(Sourced):
+    """The compute unit's one way to memory. It is held for `dword` slots, or `wider`, by each access."""
+
+    depth: Depth
+    dword: Hold
+    wider: Hold
+    bytes_in_flight: Annotated[int, Field(strict=True, ge=1024, le=1 << 20)]
+
+
+class VmemCache(Sourced):
+    latency: Hold
+    lines_per_slot: Positive
+
+
+class Issue(Sourced):
+    """Slots from one instruction's issue to the next one's, in the same wave."""
+
+    taken_branch: Hold
+    barrier: Hold
+    scaled_mfma: Hold
+    valu_to_memory: Hold
+    mfma_to_memory: Hold
+    sgpr_to_scalar: Hold
+    salu_to_branch_or_vmem: Hold
+    paired_valu: bool
+
+
 class MatrixPipe(Sourced):
     drain: Slots
 
@@ -86,14 +128,17 @@ class Errata(Sourced):
 
 
 class TimingClass(Sourced):
-    """Holds the VALU for `valu` slots and the matrix pipe for `passes`; completes after `latency`.
+    """Holds its wave for `hold` slots, the VALU for `valu` and the matrix pipe for `passes`.
 
+    An MFMA whose A operand has fewer than four registers frees the VALU and drains `narrow_saves` sooner.
     The default `priority` is above that of every shipped class, so a user's own class wins.
     """
 
     when: Predicate
     priority: Slots = 10
+    hold: Hold = 1
     valu: Slots = 0
+    narrow_saves: Slots = 0
     matrix: MatrixKind | None = None
     passes: Slots = 0
     outside_shadow: bool = False
@@ -150,6 +195,11 @@ class Chip(Strict):
     lds: Lds
     lds_banks: LdsBanks
     lds_port: LdsPort
+    lds_queue: LdsQueue
+    lds_latency: LdsLatency
+    vmem_path: VmemPath
+    vmem_cache: VmemCache
+    issue: Issue
     matrix_pipe: MatrixPipe
     errata: Errata
     classes: dict[str, TimingClass]
@@ -172,6 +222,8 @@ def read_chip(name: str | None, target_file: Path | None = None) -> Chip:
             table = _merged(_shipped_table(_known(base, "base: ")), table, target_file.name)
         elif "isa" not in table:
             raise InputError("base: this key is missing", hint=f"name one of {', '.join(CHIPS)}")
+        elif table["isa"] in CHIPS:
+            table = {name: _shipped_table(table["isa"])[name] for name in _OPTIONAL_TABLES} | table
         chip = validate(Chip, table, path)
         _check_names(chip)
         if name is not None and name not in (chip.name, chip.isa):

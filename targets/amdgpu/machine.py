@@ -1,17 +1,20 @@
 """A chip's description, put to work: what an instruction holds, counts and must wait for."""
 
-from functools import cache, lru_cache
+from dataclasses import replace
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Instruction, Register
-from shadowfill.ir.problem import ISSUE, Count, Use
+from shadowfill.ir.problem import Count, Use
 from shadowfill.targets.amdgpu import hazards
 from shadowfill.targets.amdgpu.chip import CHIPS, Chip, TimingClass, read_chip
+from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT, GAPS, Cost
 from shadowfill.targets.amdgpu.decode import decode, nop_slots
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.hazards import REMEMBERED, HazardTable
-from shadowfill.targets.amdgpu.timing import Classifier
+from shadowfill.targets.amdgpu.timing import Classifier, class_of
+from shadowfill.targets.predicates import View
 
 __all__ = ["CHIPS", "Machine", "load_machine"]
 
@@ -31,6 +34,7 @@ class Machine:
     def __init__(self, chip: Chip):
         self.chip, self.name, self.isa = chip, chip.name, chip.isa
         self.resources: dict[str, int] = chip.resources.model_dump(exclude={"source"})
+        self.resources |= dict.fromkeys(GAPS, 1)
         self.counters: dict[str, int] = chip.counters.model_dump(exclude={"source"})
         self._kind = lru_cache(REMEMBERED)(Classifier(chip).kind)
         self._decoded = lru_cache(REMEMBERED)(decode)
@@ -50,6 +54,12 @@ class Machine:
     def __reduce__(self) -> tuple[type["Machine"], tuple[Chip]]:
         return Machine, (self.chip,)
 
+    @cached_property
+    def memory_latency(self) -> int:
+        """The clocks that a plain load from global memory takes."""
+        load = View("global_load_dword", frozenset({Trait.VMEM, Trait.LOAD}))
+        return class_of(self.chip, load).latency * CLOCKS_PER_SLOT
+
     def decode(self, instruction: Instruction) -> Effects:
         return self._decoded(instruction, self.isa)
 
@@ -57,16 +67,21 @@ class Machine:
         return self._kind(effects).timing
 
     def slots(self, effects: Effects) -> int:
-        """The issue slots that it takes, which are also the wait states that it counts for."""
+        """The wait states that it counts for. It may hold its wave for longer: see `cost`."""
         if Trait.NOP in effects.traits:
             return nop_slots(effects)
         return 0 if Trait.MARK in effects.traits else 1
 
-    def uses(self, effects: Effects) -> tuple[Use, ...]:
+    def cost(self, effects: Effects, taken: bool = False) -> Cost:
+        """`taken` says of a branch that it jumps."""
         slots = self.slots(effects)
-        if slots == 1:
-            return self._kind(effects).uses
-        return (Use(ISSUE, cycles=slots),) if slots else ()
+        if slots != 1:
+            return Cost(hold=slots)
+        cost = self._kind(effects).cost
+        return replace(cost, hold=self.chip.issue.taken_branch) if taken else cost
+
+    def uses(self, effects: Effects, taken: bool = False) -> tuple[Use, ...]:
+        return self.cost(effects, taken).uses
 
     def counts(self, effects: Effects) -> tuple[Count, ...]:
         return self._kind(effects).counts

@@ -4,13 +4,11 @@ import re
 from dataclasses import dataclass, replace
 
 from shadowfill.ir.errors import InputError
-from shadowfill.ir.problem import ISSUE, Count, Use
+from shadowfill.ir.problem import Count
 from shadowfill.targets.amdgpu.chip import Chip, TimingClass
+from shadowfill.targets.amdgpu.costs import Cost, Shape, cost_of
 from shadowfill.targets.amdgpu.effects import Effects, Role, Trait
 from shadowfill.targets.predicates import OperandKey, View
-
-VALU = "valu"
-MATRIX = "matrix"
 
 _ZERO_FLAG = re.compile(r"(src_)?(vcc|exec)z")
 
@@ -21,12 +19,12 @@ class Kind:
 
     timing: TimingClass
     groups: frozenset[str]
-    uses: tuple[Use, ...]
+    cost: Cost
     counts: tuple[Count, ...]
 
 
 class Classifier:
-    """Instructions that differ only in operands which no predicate tests share one `Kind`."""
+    """Instructions that differ only in operands which no predicate tests, and not in shape, share one `Kind`."""
 
     def __init__(self, chip: Chip):
         self._chip = chip
@@ -35,14 +33,15 @@ class Classifier:
         self._kinds: dict[tuple[object, ...], Kind] = {}
 
     def kind(self, effects: Effects) -> Kind:
-        view = view_of(effects)
-        key = (view.opcode, view.flags, *map(view.operands.get, self._tested))
+        view, shape = view_of(effects), Shape.of(effects)
+        key = (view.opcode, view.flags, shape, *map(view.operands.get, self._tested))
         if key not in self._kinds:
             timing = class_of(self._chip, view)
             view = replace(view, flags=view.flags | {timing.matrix or ""})
             groups = frozenset(name for name, group in self._chip.groups.items() if group.holds(view))
-            counts = tuple(Count(counter, timing.latency, timing.in_order) for counter in timing.counters)
-            self._kinds[key] = Kind(timing, groups, _uses(self._chip, timing), counts)
+            cost = cost_of(self._chip, timing, effects, shape)
+            counts = tuple(Count(counter, cost.latency, timing.in_order) for counter in timing.counters)
+            self._kinds[key] = Kind(timing, groups, cost, counts)
         return self._kinds[key]
 
 
@@ -77,14 +76,3 @@ def _operand_flags(effects: Effects) -> frozenset[str]:
     if Trait.VALU in effects.traits and any(_ZERO_FLAG.fullmatch(operand.text) for operand in operands):
         return frozenset({"reads_zero_flag"})
     return frozenset()
-
-
-def _uses(chip: Chip, timing: TimingClass) -> tuple[Use, ...]:
-    uses = [Use(ISSUE)]
-    if timing.valu:
-        uses.append(Use(VALU, cycles=timing.valu))
-    if timing.passes:
-        uses.append(Use(MATRIX, cycles=timing.passes, drain=chip.matrix_pipe.drain))
-    elif timing.outside_shadow:
-        uses.append(Use(MATRIX, after_drain=True))
-    return tuple(uses)

@@ -1,0 +1,145 @@
+"""Instructions as the simulator's rows. A row says nothing of its place, so rows can be permuted."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from shadowfill.targets.amdgpu.costs import DWORD_BYTES, Cost, Port, bank_slots
+from shadowfill.targets.amdgpu.decode import waits_for
+from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.lowering.site import Site
+from shadowfill.targets.amdgpu.machine import Machine
+from shadowfill.timing import simulator as core
+from shadowfill.timing.simulator import Rows
+
+_PORTS: dict[Port, int] = {
+    "none": core.NONE,
+    "barrier": core.BARRIER,
+    "branch": core.BRANCH,
+    "scalar": core.SCALAR,
+    "valu": core.VECTOR,
+    "packed": core.PACKED,
+    "matrix": core.MATRIX,
+    "lds": core.LDS,
+    "vmem": core.VMEM,
+}
+_COUNTERS = {"vmcnt": core.ON_VMCNT, "lgkmcnt": core.ON_LGKMCNT}
+
+
+@dataclass(frozen=True)
+class AccessFacts:
+    """What is known of an access beyond its text.
+
+    `conflict` is how many times as long the LDS banks take as without conflicts, and `lines` how many
+    cache lines a VMEM access touches. A `cached` one hits, as scratch is always taken to.
+    """
+
+    conflict: int = 1
+    lines: int = 0
+    cached: bool = False
+
+
+_NOTHING_KNOWN = AccessFacts()
+
+
+def row_of(
+    machine: Machine, effects: Effects, taken: bool = False, facts: AccessFacts = _NOTHING_KNOWN
+) -> Rows:
+    cost, timing = machine.cost(effects, taken), machine.timing(effects)
+    row = _row(cost)
+    row[core.IS_NOP] = Trait.NOP in effects.traits
+    if not cost.hold:
+        return row
+    if cost.port == "valu" and cost.valu == 1 and machine.chip.issue.paired_valu:
+        row[core.PORT] = core.PAIRED
+    if timing.counters:
+        row[core.COUNTS] = sum({_COUNTERS[name] for name in timing.counters})
+        row[core.COUNTS] |= core.OUT_OF_ORDER * (not timing.in_order)
+    if waits := waits_for(effects):
+        row[core.VMCNT], row[core.LGKMCNT] = (waits.get(name, core.UNSET) for name in _COUNTERS)
+    if effects.opcode == "s_setprio" and isinstance(level := effects.instruction.operands[0].constant, int):
+        row[core.PRIORITY] = level % 4
+    cache, service = machine.chip.vmem_cache, cost.service
+    if cost.port == "lds":
+        service = max(service, bank_slots(machine.chip, cost.dwords, facts.conflict))
+    elif cost.port == "vmem":
+        service = max(service, ceil(facts.lines / cache.lines_per_slot))
+        if facts.cached:
+            row[core.LATENCY], row[core.STREAMED] = min(cost.latency, cache.latency), False
+    row[core.LATENCY] += service - cost.service
+    row[core.SERVICE] = service
+    return row
+
+
+def wait_row(vmcnt: int = core.UNSET, lgkmcnt: int = core.UNSET) -> Rows:
+    row = _row(Cost())
+    row[core.VMCNT], row[core.LGKMCNT] = vmcnt, lgkmcnt
+    return row
+
+
+def nop_row(slots: int) -> Rows:
+    """`s_nop N` takes N + 1 slots."""
+    row = _row(Cost(hold=slots))
+    row[core.IS_NOP] = True
+    return row
+
+
+def encode(
+    machine: Machine,
+    code: Sequence[Effects],
+    taken: Collection[int] = (),
+    facts: Mapping[int, AccessFacts] | None = None,
+) -> Rows:
+    """`taken` and `facts` go by place in `code`."""
+    rows = np.empty((len(code), core.COLUMNS), np.int32)
+    for index, effects in enumerate(code):
+        rows[index] = row_of(machine, effects, index in taken, (facts or {}).get(index, _NOTHING_KNOWN))
+    return rows
+
+
+def encode_loop(
+    machine: Machine,
+    code: Sequence[Effects],
+    taken: Collection[int] | None = None,
+    facts: Mapping[int, AccessFacts] | None = None,
+) -> Rows:
+    """Unless `taken` says which branches jump, every `s_branch` does, and the last branch.
+
+    An iteration pays for one branch at its end: an `s_branch` behind a conditional one stands for both.
+    """
+    branches = [index for index, effects in enumerate(code) if Trait.BRANCH in effects.traits]
+    if taken is None:
+        taken = {*branches[-1:], *(index for index in branches if code[index].opcode == "s_branch")}
+    rows = encode(machine, code, taken, facts)
+    last = np.flatnonzero(rows[:, core.HOLD])[-2:].tolist()
+    if len(last) == 2 and last == branches[-2:] and code[last[1]].opcode == "s_branch":
+        rows[last, core.HOLD] = rows[last[1], core.HOLD], 0
+    return rows
+
+
+def taken_branches(site: Site) -> frozenset[int]:
+    """The places in a loop's code of the branches that jump on its way round."""
+    taken, end = set(), 0
+    for block, following in zip(site.trip, (*site.trip[1:], site.index), strict=True):
+        code = site.blocks[block]
+        end += len(code)
+        if (
+            code
+            and Trait.BRANCH in code[-1].traits
+            and (following != block + 1 or code[-1].opcode == "s_branch")
+        ):
+            taken.add(end - 1)
+    return frozenset(taken)
+
+
+def _row(cost: Cost) -> Rows:
+    row = np.zeros(core.COLUMNS, np.int32)
+    row[core.PORT], row[core.HOLD], row[core.VALU] = _PORTS[cost.port], cost.hold, cost.valu
+    row[core.PASSES], row[core.DRAIN], row[core.STARTS_LATE] = cost.passes, cost.drain, cost.starts_late
+    row[core.MEMORY_GAP], row[core.SCALAR_GAP] = cost.memory_gap, cost.scalar_gap
+    row[core.SALU_GAP], row[core.BYTES] = cost.salu_gap, cost.dwords * DWORD_BYTES
+    row[core.SERVICE], row[core.LATENCY], row[core.STREAMED] = cost.service, cost.latency, cost.streamed
+    row[core.VMCNT] = row[core.LGKMCNT] = row[core.PRIORITY] = core.UNSET
+    return row
