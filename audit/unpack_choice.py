@@ -5,14 +5,17 @@ so far. So keeping the quickest way to each state, as dynamic programming does, 
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from copy import deepcopy
 from typing import NamedTuple
 
-from shadowfill.oracle.simulator import Step, Wave, step_of
+import numpy as np
+
 from shadowfill.oracle.splits import legal_orders
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.machine import Machine
 from shadowfill.targets.amdgpu.packed import halves
+from shadowfill.timing.one_wave import block_timeline, state_after
+from shadowfill.timing.rows import encode
+from shadowfill.timing.simulator import Rows
 
 Splits = Mapping[int, Sequence[Effects]]  # by index in the block, the halves in their order
 
@@ -63,23 +66,21 @@ def with_splits(code: Sequence[Effects], splits: Splits) -> list[Effects]:
 
 
 def _quickest(code: Sequence[Effects], allowed: Splits, machine: Machine, near: Collection[int]) -> Splits:
-    ways, start = [(_Way(0, 0, ()), Wave(machine))], 0
+    whole = encode(machine, code)
+    ways, start = [(_Way(0, 0, ()), whole[:0])], 0
     for index in sorted(allowed):
-        lead = [step_of(machine, each) for each in code[start:index]]
-        quickest: dict[object, tuple[_Way, Wave]] = {}
-        for way, wave in ways:
-            reached = way.cycles + wave.run(lead).cycles
-            for form, split in (([code[index]], ()), (allowed[index], (index,))):
-                fork = deepcopy(wave)
-                cycles = reached + fork.run([step_of(machine, each) for each in form]).cycles
+        forms = ((whole[index : index + 1], ()), (encode(machine, allowed[index]), (index,)))
+        quickest: dict[int, tuple[_Way, Rows]] = {}
+        for way, before in ways:
+            for form, split in forms:
+                rows = np.vstack([before, whole[start:index], form])
+                cycles, state = state_after(machine, rows)
                 longer = _Way(cycles, way.departures + (bool(split) != (index in near)), way.split + split)
-                if fork.state() not in quickest or longer < quickest[fork.state()][0]:
-                    quickest[fork.state()] = longer, fork
+                if state not in quickest or longer < quickest[state][0]:
+                    quickest[state] = longer, rows
         ways, start = list(quickest.values()), index + 1
-    rest = [step_of(machine, each) for each in code[start:]]
-    best = min(way._replace(cycles=way.cycles + _until_idle(wave, rest)) for way, wave in ways)
+    best = min(
+        way._replace(cycles=block_timeline(machine, np.vstack([rows, whole[start:]])).cycles)
+        for way, rows in ways
+    )
     return {index: allowed[index] for index in best.split}
-
-
-def _until_idle(wave: Wave, steps: Sequence[Step]) -> int:
-    return wave.run(steps).cycles + max(0, wave.valu.free, wave.matrix.free)

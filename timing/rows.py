@@ -113,10 +113,14 @@ def encode_loop(
     if taken is None:
         taken = {*branches[-1:], *(index for index in branches if code[index].opcode == "s_branch")}
     rows = encode(machine, code, taken, facts)
-    last = np.flatnonzero(rows[:, core.HOLD])[-2:].tolist()
-    if len(last) == 2 and last == branches[-2:] and code[last[1]].opcode == "s_branch":
-        rows[last, core.HOLD] = rows[last[1], core.HOLD], 0
+    if ends_in_two_branches(code):
+        rows[branches[-2:], core.HOLD] = rows[branches[-1], core.HOLD], 0
     return rows
+
+
+def ends_in_two_branches(code: Sequence[Effects]) -> bool:
+    last = [effects for effects in code if Trait.MARK not in effects.traits][-2:]
+    return len(last) == 2 and Trait.BRANCH in last[0].traits and last[1].opcode == "s_branch"
 
 
 def taken_branches(site: Site) -> frozenset[int]:

@@ -89,7 +89,8 @@ def simulate(rows: Rows, unit: Table, stagger: int, laps: int, lap_ends: Table, 
     Each workgroup starts `stagger` slots after the one before. `lap_ends[wave]` gets the number of laps
     done, the row reached, and the end of each lap. `trace` gets instructions for as long as it has room.
     Returns the last slot, the instructions traced, and if the state repeated, the slots and the laps of
-    all waves from the one time to the other; then the laps done, and a hash of the last state. At least one row must take a slot.
+    all waves from the one time to the other; then the laps done, and a hash of the last state.
+    At least one row must take a slot.
     """
     count, simd_count, group_waves = unit[WAVES], unit[SIMDS], unit[GROUP_WAVES]
     port_simds, length = unit[PORT_SIMDS], len(rows)

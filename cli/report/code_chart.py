@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from shadowfill.cli.report.chart import Bar, Chart, Curve, Lane, Row, Stall, folded
 from shadowfill.cli.report.sources import source_lines
-from shadowfill.oracle import simulator
 from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.pressure import registers_held
+from shadowfill.timing import one_wave
+from shadowfill.timing.rows import taken_branches
 
 # The first trait that an instruction has gives its style.
 _STYLES = {
@@ -29,9 +30,11 @@ _STAGE_NOTE = re.compile(r"; slot \d+, stage (\d{1,4})\s*$")
 
 
 def code_chart(timed: TimedCode, limits: Mapping[str, int], is_input: bool) -> Chart:
-    timeline = (simulator.steady_state if timed.is_loop else simulator.straight_line)(
-        timed.machine, timed.code
-    )
+    if timed.is_loop:
+        taken = taken_branches(timed.site) if timed.site else None
+        timeline = one_wave.steady_state(timed.machine, timed.code, taken)
+    else:
+        timeline = one_wave.straight_line(timed.machine, timed.code)
     rows = list(_rows(timed, timeline.slots, is_input))
     stalls = [_stall(stall, timed.code) for stall in timeline.stalls]
     # `cycles` is a mean where long and short iterations alternate, so this one may be longer.
@@ -76,7 +79,7 @@ def _lanes(timed: TimedCode, rows: Sequence[Row], cycles: int) -> dict[str, list
     for index, (effects, row) in enumerate(zip(timed.code, rows, strict=True)):
         if not (slots := timed.machine.slots(effects)):
             continue
-        timing, issue = timed.machine.timing(effects), Bar(row.slot, slots, row.style, index)
+        timing, issue = timed.machine.cost(effects), Bar(row.slot, slots, row.style, index)
         lanes["issue"].append(issue)
         if row.stage is not None:
             lanes[f"stage {row.stage}"].append(issue)
@@ -84,7 +87,7 @@ def _lanes(timed: TimedCode, rows: Sequence[Row], cycles: int) -> dict[str, list
             lanes["matrix"].append(replace(issue, cycles=timing.passes))
         if timing.valu:
             lanes["VALU"].append(replace(issue, cycles=timing.valu))
-        if timing.counters:
+        if timed.machine.counts(effects):
             flight = replace(issue, cycles=min(timing.latency, cycles), style=f"{row.style} flight")
             lanes["LDS" if Trait.DS in effects.traits else "memory"] += [flight, issue]
     # Issue slots are drawn last, so that no other op's flight covers one.
@@ -102,13 +105,12 @@ def _curves(timed: TimedCode, slots: Sequence[int], cycles: int, limits: Mapping
 
 
 def _shadows(timed: TimedCode, rows: Sequence[Row]) -> Iterator[Bar]:
-    drain = timed.machine.chip.matrix_pipe.drain
     for index, (effects, row) in enumerate(zip(timed.code, rows, strict=True)):
-        if passes := timed.machine.timing(effects).passes:
-            yield Bar(row.slot, passes + drain, "shadow", index)
+        if (cost := timed.machine.cost(effects)).passes:
+            yield Bar(row.slot, cost.passes + cost.drain, "shadow", index)
 
 
-def _stall(stall: simulator.Stall, code: Sequence[Effects]) -> Stall:
+def _stall(stall: one_wave.Stall, code: Sequence[Effects]) -> Stall:
     blocker = "" if stall.blocker is None else code[stall.blocker].opcode
     why = {
         "matrix": f"{blocker} holds the matrix pipe",
@@ -116,5 +118,12 @@ def _stall(stall: simulator.Stall, code: Sequence[Effects]) -> Stall:
         "shadow": f"cannot issue in the shadow of {blocker}",
         "wait": f"{blocker} has not completed ({stall.counter})",
         "nop": "wait states",
+        "hold": "it holds its wave",
+        "gap": f"it cannot follow {blocker} so soon",
+        "branch": "the branch is taken",
+        "barrier": "the barrier opens",
+        "scalar": "the scalar ALU is busy",
+        "lds": "the LDS queue is full",
+        "vmem": "the memory queue is full",
     }[stall.cause]
     return Stall(stall.start, stall.cycles, f"for-{stall.cause}", stall.index, why, stall.blocker)

@@ -6,13 +6,13 @@ from shadowfill.flows.amdgpu.permissions import MOST_COPIES, allowed
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.flows.options import Options
 from shadowfill.ir.problem import Bound, Problem
-from shadowfill.oracle.simulator import loop_steps
 from shadowfill.oracle.splits import legal_orders
 from shadowfill.solver.bounds import lower_bounds
 from shadowfill.targets.amdgpu.lowering.fusions import Offer, offer_of, with_fusions
 from shadowfill.targets.amdgpu.lowering.problem import lower, reuse_edges
 from shadowfill.targets.amdgpu.lowering.site import Site
 from shadowfill.targets.amdgpu.multiply_add import Permission
+from shadowfill.timing.rows import ends_in_two_branches
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,6 @@ def relax(site: Site, registers: RegisterLimits, options: Options) -> Relaxed:
     offer = offer_of(lowered, Permission.of(site.machine, site.function, fast=options.fp_contract == "fast"))
     problem = with_fusions(problem, offer)
     surplus = lowered.extra_cycles
-    if site.is_loop:  # an iteration pays for one branch
-        machine = site.machine
-        surplus += sum(map(machine.slots, site.code)) - sum(
-            one.slots for one in loop_steps(machine, site.code)
-        )
+    if site.is_loop:
+        surplus += ends_in_two_branches(site.code)
     return Relaxed(problem, lower_bounds(problem)[0], surplus, offer)

@@ -20,6 +20,13 @@ _CAUSES = {
     "shadow": "packed ops behind an MFMA",
     "wait": "memory",
     "nop": "wait states",
+    "hold": "ops that hold their wave",
+    "gap": "gaps between kinds of op",
+    "branch": "taken branches",
+    "barrier": "barriers",
+    "scalar": "the scalar ALU",
+    "lds": "the LDS queue",
+    "vmem": "the memory queue",
 }
 _STALLS_NAMED = 3
 

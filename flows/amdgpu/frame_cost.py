@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass, replace
 
 from shadowfill.flows.amdgpu.scores import Scores
 from shadowfill.flows.results import LoopResult
-from shadowfill.oracle.simulator import straight_line
 from shadowfill.targets.amdgpu.emission.layout import Layout
 from shadowfill.targets.amdgpu.emission.text import code_of
+from shadowfill.timing.one_wave import straight_line
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ from shadowfill.ir.documents import nearest
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.loops import Loop, heaviest_trip, innermost_loops
 from shadowfill.ir.program import Function, Program
-from shadowfill.oracle.simulator import Timeline, steady_state, straight_line
 from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.site import Site
 from shadowfill.targets.amdgpu.machine import Machine, load_machine
+from shadowfill.timing.one_wave import Timeline, steady_state, straight_line
+from shadowfill.timing.rows import taken_branches
 from shadowfill.toolchain.assembler import read_assembly
 
 _TRIPS_TIMED = 16
@@ -57,11 +58,11 @@ class Region:
         weights = {index: sum(map(_work, self.code_of(index))) for index in self.blocks}
         heaviest = sorted(self.blocks, key=lambda index: -weights[index])[:_TRIPS_TIMED]
         trips = {(*heaviest_trip(self.function, self.loop, weights.__getitem__, at),) for at in heaviest}
-        return max(map(self.site_of, sorted(trips)), key=lambda site: self.timed(site.code).cycles)
+        return max(map(self.site_of, sorted(trips)), key=lambda site: self.timed(site).cycles)
 
     @cached_property
     def timeline(self) -> Timeline:
-        return self.timed(self.site.code)
+        return self.timed(self.site)
 
     @property
     def drawing(self) -> TimedCode:
@@ -70,8 +71,10 @@ class Region:
     def site_of(self, trip: Sequence[int]) -> Site:
         return Site(self.machine, self.function, tuple(trip), self.program.xnack, self.lines_added)
 
-    def timed(self, code: Sequence[Effects], machine: Machine | None = None) -> Timeline:
-        return (steady_state if self.loop else straight_line)(machine or self.machine, code)
+    def timed(self, site: Site, machine: Machine | None = None) -> Timeline:
+        if self.loop:
+            return steady_state(machine or self.machine, site.code, taken_branches(site))
+        return straight_line(machine or self.machine, site.code)
 
     def in_program(self, program: Program) -> "Region":
         loop = self.loop and innermost_loops(program.functions[self.place[0]])[self.place[1]]

@@ -15,7 +15,6 @@ from shadowfill.flows.options import Options
 from shadowfill.flows.scheduling import run_heuristic
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Bound
-from shadowfill.oracle.simulator import straight_line
 from shadowfill.oracle.splits import legal_orders
 from shadowfill.solver.portfolio import Outcome
 from shadowfill.targets.amdgpu.effects import Trait
@@ -24,6 +23,7 @@ from shadowfill.targets.amdgpu.emission.steps import Plan
 from shadowfill.targets.amdgpu.emission.text import write
 from shadowfill.targets.amdgpu.lowering.problem import lower
 from shadowfill.targets.amdgpu.lowering.site import Site
+from shadowfill.timing.one_wave import straight_line
 
 _TIGHTENINGS = 4
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from shadowfill.flows.amdgpu.regions import Region
-from shadowfill.oracle.waves import shared_simd
+from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
 from shadowfill.targets.amdgpu.lowering.pressure import peak_registers
 from shadowfill.targets.amdgpu.occupancy import waves_per_simd, workgroup_waves
+from shadowfill.timing.compute_unit import ComputeUnit
+from shadowfill.timing.launch import Launch
 
 CONDITIONS = {
     "half_latency": "with memory latencies halved",
@@ -47,8 +49,8 @@ class Scores:
         region = self.region
         if region.loop is None or not region.function.descriptor:
             return region.timeline.cycles / self.unroll
-        cycles = shared_simd(region.machine, region.site.code, self.waves, workgroup_waves(region.function))
-        return round(cycles / self.unroll, 1)
+        unit = ComputeUnit(region.machine, Launch(self.waves, workgroup_waves(region.function)))
+        return round(unit.clocks(region.timeline.rows) / CLOCKS_PER_SLOT / self.waves / self.unroll, 1)
 
     @cached_property
     def pressure(self) -> dict[str, int]:
@@ -63,5 +65,5 @@ class Scores:
 
     def _with_latencies(self, factor: float) -> float:
         region = self.region
-        timeline = region.timed(region.site.code, region.machine.with_latencies(factor))
+        timeline = region.timed(region.site, region.machine.with_latencies(factor))
         return round(timeline.cycles / self.unroll, 1)

@@ -24,7 +24,7 @@ class Kind:
 
 
 class Classifier:
-    """Instructions that differ only in operands which no predicate tests, and not in shape, share one `Kind`."""
+    """Instructions of one shape that differ only in operands which no predicate tests share one `Kind`."""
 
     def __init__(self, chip: Chip):
         self._chip = chip

@@ -15,11 +15,11 @@ from shadowfill.auditors.auditor import Setup
 from shadowfill.auditors.unpack_choice import best_splits, with_splits
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.mir.reader import read_mir
-from shadowfill.oracle.simulator import straight_line
 from shadowfill.oracle.splits import legal_orders
 from shadowfill.targets.amdgpu.machine import load_machine
 from shadowfill.targets.amdgpu.mir_code import mir_effects
 from shadowfill.targets.amdgpu.packed import halves
+from shadowfill.timing.one_wave import straight_line
 from shadowfill.toolchain.programs import find
 
 DATA = Path(__file__).parent / "data"

@@ -8,10 +8,10 @@ import pytest
 from snippets import decoded, kernel_loop
 
 from shadowfill.ir.errors import InputError
-from shadowfill.oracle.simulator import steady_state
 from shadowfill.targets import catalog
 from shadowfill.targets.amdgpu.chip import CHIPS, read_chip
 from shadowfill.targets.amdgpu.machine import Machine, load_machine
+from shadowfill.timing.one_wave import steady_state
 
 HEAD = 'version = 1\nbase = "gfx942"\n'
 

@@ -1,9 +1,9 @@
 import pytest
 from snippets import decoded, kernel_loop
 
-from shadowfill.oracle.simulator import steady_state
 from shadowfill.oracle.waves import shared_simd
 from shadowfill.targets.amdgpu.machine import load_machine
+from shadowfill.timing.one_wave import steady_state
 
 MFMA = "v_mfma_f32_32x32x8_f16 v[0:15], v[20:21], v[22:23], v[0:15]"
 

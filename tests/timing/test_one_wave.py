@@ -3,8 +3,8 @@ import csv
 import pytest
 from snippets import KERNELS, decoded, kernel_loop
 
-from shadowfill.oracle.simulator import Stall, steady_state, straight_line
 from shadowfill.targets.amdgpu.machine import load_machine
+from shadowfill.timing.one_wave import Stall, steady_state, straight_line
 
 with (KERNELS / "cycles.tsv").open() as file:
     CYCLES = {row["name"]: int(row["cycles"]) for row in csv.DictReader(file, delimiter="\t")}
