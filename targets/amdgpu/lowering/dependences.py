@@ -7,12 +7,14 @@ that only orders two ops is left out if a path already does.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import networkx as nx
 
 from shadowfill.ir.problem import Edge, EdgeKind
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering import memory
+from shadowfill.targets.amdgpu.lowering.access_kinds import Kind, kind_of
 from shadowfill.targets.amdgpu.lowering.cells import Cell
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
 from shadowfill.targets.amdgpu.lowering.nodes import Node
@@ -21,6 +23,8 @@ from shadowfill.targets.amdgpu.machine import Machine
 
 # Overwriting a register does not end its hazards, so the accesses before the last write count too.
 _WRITES_REMEMBERED = 2
+# A base that the loop changes can be the same in two successive laps, but not in the first and the third.
+_ADDRESS_LAPS = 3
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,9 @@ class Dependences:
         self._history: dict[Cell, list[tuple[int | None, list[int]]]] = defaultdict(lambda: [(None, [])])
         self._dead_writers: dict[Cell, list[int]] = defaultdict(list)
         self._written = {cell for node in nodes for cell in node.writes}
-        self._addresses = list(memory.addresses(site, [node.effects for node in self._trace]))
+        laps = [node.effects for node in nodes] * (_ADDRESS_LAPS if site.is_loop else 1)
+        self._addresses = list(memory.addresses(site, laps))
+        self._seen_kinds: dict[Kind, int] = defaultdict(int)
         self._seen: dict[str, int] = defaultdict(int)
         for target in range(len(self._trace)):
             self._visit(target)
@@ -63,6 +69,13 @@ class Dependences:
         laps = first // self._size * self._size
         first, second = first - laps, second - laps
         return second < len(self._trace) and bool(self._surely_before[second] >> first & 1)
+
+    def may_overlap(self, first: int, second: int) -> bool:
+        """Whether one of two accesses may write bytes of the other; `second` may be in any later lap."""
+        lap, index = divmod(second, self._size)
+        second = min(lap, _ADDRESS_LAPS - 1) * self._size + index
+        pairs = product(self._addresses[first], self._addresses[second])
+        return any(memory.may_conflict(*pair, self._freedom.assume_no_alias) for pair in pairs)
 
     def _visit(self, target: int) -> None:
         earlier_self = target - self._size
@@ -140,27 +153,25 @@ class Dependences:
                 self._add(source, target, packed, "hazard", cautious, (first.merge,))
 
     def _add_memory_edges(self, target: int) -> None:
-        node, seen, site = self._trace[target], self._seen, self._site
-        is_point = node.has(Trait.BARRIER, Trait.SYNCHRONISING)
-        is_ordered = not memory.ignores_barriers(site, node.effects)
-        if is_point:
-            self._order(seen["ordered"] | seen["barrier"], target, "barrier")
-        elif is_ordered:
-            rises = memory.may_rise_above_barriers(site, node.effects)
-            self._order(seen["synchronising"] | (0 if rises else seen["barrier"]), target, "barrier")
+        seen, kind = self._seen, kind_of(self._site, self._trace[target].effects)
+        if kind:
+            kept = (ops for earlier, ops in self._seen_kinds.items() if memory.is_ordered(earlier, kind))
+            self._order(sum(kept), target, "barrier")
+            self._seen_kinds[kind] |= 1 << target
 
         def conflicts(source: int) -> bool:
-            pairs = ((one, other) for one in self._addresses[source] for other in self._addresses[target])
-            return any(memory.may_conflict(*pair, self._freedom.assume_no_alias) for pair in pairs)
+            if self.may_overlap(source, target):
+                return True
+            if source < self._size <= target and self.may_overlap(source, target + self._size):
+                edge = Edge(source, target - self._size, 1, 2, "memory")
+                self.graph.add_edge(edge.source, edge.target, edge=edge)
+            return False
 
         for address in self._addresses[target]:
-            for space in address.spaces:
+            for space in sorted(address.spaces):
                 rivals = seen[f"{space} write"] | (seen[f"{space} read"] if address.access.writes else 0)
                 self._order(rivals & ~(1 << target), target, "memory", only=conflicts)
                 seen[f"{space} {'write' if address.access.writes else 'read'}"] |= 1 << target
-        kinds = {"ordered": is_ordered, "barrier": is_point, "synchronising": node.has(Trait.SYNCHRONISING)}
-        for kind in filter(kinds.get, kinds):
-            seen[kind] |= 1 << target
 
     def _add_fence_edges(self, target: int) -> None:
         """The branch that ends the body is no fence: the problem pins it instead."""

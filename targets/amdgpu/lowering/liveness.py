@@ -5,7 +5,7 @@ A write ends a vector register's life only if it covers those lanes, or all lane
 
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
-from shadowfill.targets.amdgpu.effects import Effects
+from shadowfill.targets.amdgpu.lowering.dataflow import ControlFlow, may_add_lanes, track_covering
 from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_opaque
 
 EVERY_REGISTER = frozenset(f"{file}{number}" for file in "vas" for number in range(256))
@@ -20,7 +20,9 @@ def live_after(site: Site) -> frozenset[Register]:
     """For a loop, what the next iteration reads is left out."""
     if site.is_open_ended(site.index):
         return EVERY_REGISTER
-    covering = _covering_masks(site)
+    covering = ControlFlow(site.function, site.blocks).settle(
+        dict.fromkeys(site.exits, EXEC), lambda masks, effects, _: track_covering(masks, effects)
+    )
     live: dict[int, _Live] = dict.fromkeys(covering, (frozenset(), frozenset()))
     changed = set(covering)
     while changed:
@@ -39,12 +41,12 @@ def _live_at_entry(site: Site, index: int, covering: _Covering, live: dict[int, 
     anywhere = set().union(*(live[successor][1] for successor in successors))
     if site.is_open_ended(index):
         anywhere |= EVERY_REGISTER
-    covers = []
+    covers, masks = [], set(covering)
     for effects in site.blocks[index]:
-        covers.append(covering >= EXEC)
-        covering = _after(covering, effects)
+        covers.append(masks >= EXEC)
+        track_covering(masks, effects)
     for effects, covers_block in zip(reversed(site.blocks[index]), reversed(covers), strict=True):
-        if not EXEC.isdisjoint(effects.writes) and not _only_narrows(effects):
+        if may_add_lanes(effects):
             anywhere |= now
         now -= effects.write_set
         anywhere -= {name for name in effects.writes if covers_block or register_file(name) not in "va"}
@@ -52,38 +54,3 @@ def _live_at_entry(site: Site, index: int, covering: _Covering, live: dict[int, 
         if is_opaque(effects):
             anywhere |= EVERY_REGISTER
     return frozenset(now), frozenset(anywhere)
-
-
-def _only_narrows(effects: Effects) -> bool:
-    return effects.opcode == "s_and_saveexec_b64" or effects.opcode.startswith("v_cmpx")
-
-
-def _covering_masks(site: Site) -> dict[int, _Covering]:
-    """The state at the start of each block that can run after this one."""
-    states = dict.fromkeys(site.exits, EXEC)
-    changed = list(states)
-    while changed:
-        index = changed.pop()
-        covering = states[index]
-        for effects in site.blocks[index]:
-            covering = _after(covering, effects)
-        for successor in site.function.blocks[index].successors:
-            joined = covering & states.get(successor, covering)
-            if joined != states.get(successor):
-                states[successor] = joined
-                changed.append(successor)
-    return states
-
-
-def _after(covering: _Covering, effects: Effects) -> _Covering:
-    operands = effects.instruction.operands
-    keeps = False
-    if effects.opcode.endswith("saveexec_b64"):
-        keeps = covering >= EXEC
-    elif effects.opcode in ("s_mov_b64", "s_or_b64"):
-        keeps = any(
-            source.constant == -1 or (source.registers and covering.issuperset(source.registers))
-            for source in operands[1:]
-        )
-    rest = covering if covering.isdisjoint(effects.writes) else covering - effects.write_set
-    return rest.union(operands[0].registers) if keeps else rest

@@ -1,10 +1,14 @@
-"""The rules of memory: what may alias, what stays between barriers, and what must be complete when."""
+"""The rules of docs/memory-model.md: which pairs keep their order, and which their completion."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache
+from itertools import product
 
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.effects import Access, Effects, Space, Trait
+from shadowfill.targets.amdgpu.lowering.access_kinds import Kind, kind_of, spaces_of
 from shadowfill.targets.amdgpu.lowering.site import (
     Site,
     is_opaque,
@@ -24,12 +28,6 @@ class Address:
     is_uniform: bool
 
 
-def spaces_of(site: Site, access: Access) -> frozenset[Space]:
-    if "constant" in access.spaces and not site.has_constant_scalar_memory:
-        return frozenset({"global"})
-    return access.spaces
-
-
 def addresses(site: Site, trace: Sequence[Effects]) -> Iterator[list[Address]]:
     uniform = set(site.uniform_at_entry)
     writer: dict[Register, int] = {}
@@ -37,7 +35,7 @@ def addresses(site: Site, trace: Sequence[Effects]) -> Iterator[list[Address]]:
         yield [
             Address(
                 access,
-                spaces_of(site, access),
+                spaces_of(site, effects, access),
                 (access.form, *((register, writer.get(register)) for register in access.base)),
                 is_uniform(uniform, access.base),
             )
@@ -63,37 +61,56 @@ def may_conflict(first: Address, second: Address, assume_no_alias: bool) -> bool
     )
 
 
-def ignores_barriers(site: Site, effects: Effects) -> bool:
-    """True of a scalar load from memory that the kernel does not write, and of all that is no access."""
-    is_plain = Trait.SYNCHRONISING not in effects.traits
-    return is_plain and all(spaces_of(site, access) == {"constant"} for access in effects.accesses)
-
-
-def may_rise_above_barriers(site: Site, effects: Effects) -> bool:
-    """With no store before it, a barrier orders no write that a plain global load could see."""
-    is_global_load = all(access.spaces == {"global"} and not access.writes for access in effects.accesses)
-    return is_global_load and Trait.SYNCHRONISING not in effects.traits and not site.may_follow_store
-
-
-def relies_on_completion(site: Site, source: Effects, later: Effects) -> bool:
-    """Assembly does not say why a wait exists: in these cases `later` may be what it was for."""
-    if Trait.FENCE in later.traits or leaves_function(later):
-        return is_opaque(later) or not later.instruction.mnemonic.startswith(".")
-    if ignores_barriers(site, source):
+@cache
+def is_ordered(first: Kind, second: Kind) -> bool:
+    """Whether two accesses or barriers keep their order whatever their addresses."""
+    if not first & (Kind.SHARED | Kind.BARRIER) or not second & (Kind.SHARED | Kind.BARRIER):
         return False
-    if Trait.BARRIER in later.traits or Trait.SYNCHRONISING in later.traits:
+    if Kind.SYNCHRONISING in first | second or Kind.BARRIER in second:
         return True
-    if ignores_barriers(site, later):
-        return Trait.LDS_DMA in source.traits and Trait.DS in later.traits
-    if Trait.SYNCHRONISING in source.traits:
-        return True
-    in_order = site.machine.counts(source) == site.machine.counts(later) and Trait.FLAT not in source.traits
-    for one in source.accesses:
-        for other in later.accesses:
-            overlap = (one.writes or other.writes) and spaces_of(site, one) & spaces_of(site, other)
-            if (overlap and not in_order) or (one.writes and other.writes and "global" in other.spaces):
-                return True
-    return False
+    if Kind.BARRIER in first:
+        return Kind.RISES not in second
+    is_handover = Kind.RELEASE in first and Kind.ACQUIRE in second
+    return Kind.ACQUIRE in first or Kind.RELEASE in second or is_handover
+
+
+class Reliance(Enum):
+    """Assembly does not say why a wait exists: whether a later instruction may be what it was for."""
+
+    NEVER = auto()
+    IF_OVERLAPPING = auto()
+    ALWAYS = auto()
+
+
+def reliance(site: Site, source: Effects, later: Effects) -> Reliance:
+    if Trait.FENCE in later.traits or leaves_function(later):
+        is_code = is_opaque(later) or not later.instruction.mnemonic.startswith(".")
+        return Reliance.ALWAYS if is_code else Reliance.NEVER
+    first, second = kind_of(site, source), kind_of(site, later)
+    if Kind.CACHE_CONTROL in first:
+        is_seen = later.accesses or Kind.BARRIER in second or later.opcode.startswith("s_endpgm")
+        return Reliance.ALWAYS if is_seen else Reliance.NEVER
+    if Trait.LDS_DMA in source.traits and Trait.DS in later.traits:
+        return Reliance.ALWAYS
+    if Kind.SYNCHRONISING not in first | second and _share_a_queue(source, later):
+        return Reliance.NEVER
+    if is_ordered(first, second):
+        return Reliance.ALWAYS
+    found = Reliance.NEVER
+    for one, other in product(source.accesses, later.accesses):
+        shared = spaces_of(site, source, one) & spaces_of(site, later, other)
+        if one.writes and other.writes and "global" in shared:
+            return Reliance.ALWAYS
+        if shared and (one.writes or other.writes):
+            found = Reliance.IF_OVERLAPPING
+    return found
+
+
+def _share_a_queue(source: Effects, later: Effects) -> bool:
+    """LDS works in order, and a vector load is served after the vector accesses before it."""
+    if Trait.DS in source.traits:
+        return Trait.DS in later.traits
+    return overwrites_in_order(source, later) and later.traits.isdisjoint((Trait.STORE, Trait.ATOMIC))
 
 
 def overwrites_in_order(load: Effects, later: Effects) -> bool:

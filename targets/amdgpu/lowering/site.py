@@ -1,10 +1,8 @@
 """A block in its function: what runs before it and after it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-
-import networkx as nx
 
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
@@ -100,23 +98,6 @@ class Site:
                 yield path
             else:
                 unfinished += [(following, path, slots) for following in onward(index)]
-
-    @cached_property
-    def may_follow_store(self) -> bool:
-        """Whether a write to global memory can run before some instruction of the block."""
-        successors: dict[int, Iterable[int]] = dict(enumerate(one.successors for one in self.function.blocks))
-        flow = nx.DiGraph(successors)
-        earlier = nx.ancestors(flow, self.trip[-1]) | {self.trip[-1]}
-        return not self.function.descriptor or any(
-            is_opaque(effects)
-            or any(access.writes and "global" in access.spaces for access in effects.accesses)
-            for index in earlier
-            for effects in self.blocks[index]
-        )
-
-    @cached_property
-    def has_constant_scalar_memory(self) -> bool:
-        return not any(Trait.SCALAR_CACHE in effects.traits for code in self.blocks for effects in code)
 
     @cached_property
     def uniform_at_entry(self) -> frozenset[Register]:

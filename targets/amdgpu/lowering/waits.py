@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from shadowfill.ir.problem import Edge, Need, Wait
 from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.lowering.access_kinds import kind_of
 from shadowfill.targets.amdgpu.lowering.dependences import Dependences
 from shadowfill.targets.amdgpu.lowering.inflight import InFlight, counts_of, resume
-from shadowfill.targets.amdgpu.lowering.memory import overwrites_in_order, relies_on_completion
+from shadowfill.targets.amdgpu.lowering.memory import Reliance, overwrites_in_order, reliance
 from shadowfill.targets.amdgpu.lowering.nodes import Node
 from shadowfill.targets.amdgpu.lowering.site import Site
 
@@ -72,7 +73,7 @@ class WaitFinder:
             for index, node in enumerate(nodes)
             if node.effects.accesses or node.has(Trait.BARRIER, Trait.FENCE, Trait.DS, Trait.BRANCH)
         ]
-        self._reliance: dict[tuple[object, ...], dict[int, bool]] = defaultdict(dict)  # by kind of source
+        self._reliance: dict[tuple[object, ...], dict[int, Reliance]] = defaultdict(dict)  # by kind of source
         self._later = {counter: self._exposed_after(counter) for counter in site.machine.counters}
 
     def find(self, in_flight: InFlight) -> Waits:
@@ -96,7 +97,7 @@ class WaitFinder:
         for source, node in enumerate(nodes):
             for count in site.machine.counts(node.effects):
                 place = places.get((node.position, count.counter))
-                needs = self._needs(node.effects, count.counter, users[source], place)
+                needs = self._needs(node.effects, count.counter, users[source], place, source)
                 if needs:
                     found.waits.append(Wait(count.counter, source, needs))
                 if (place is None or place >= len(site.code)) and self._is_wanted(
@@ -125,14 +126,14 @@ class WaitFinder:
                 found.waits.append(Wait(counter, None, needs, younger))
 
     def _needs(
-        self, source: Effects, counter: str, users: Iterable[int], place: int | None
+        self, source: Effects, counter: str, users: Iterable[int], place: int | None, op: int | None = None
     ) -> tuple[Need, ...]:
         size = len(self._nodes)
         firsts: list[int] = []
-        for op in sorted({*users, *(() if place is None else self._relying(source, place))}):
-            if not self._follows(firsts, op):
-                firsts.append(op)
-        needs = [Need(op % size, op // size) for op in firsts]
+        for later in sorted({*users, *(() if place is None else self._relying(source, place, op))}):
+            if not self._follows(firsts, later):
+                firsts.append(later)
+        needs = [Need(first % size, first // size) for first in firsts]
         if place is not None and self._end is not None and self._is_wanted(source, counter):
             lap = place // len(self._site.code)
             if all(need.distance > lap for need in needs):
@@ -142,21 +143,31 @@ class WaitFinder:
     def _follows(self, earlier: Iterable[int], op: int) -> bool:
         return any(first == op or (first < op and self._dependences.precedes(first, op)) for first in earlier)
 
-    def _relying(self, source: Effects, place: int) -> Iterator[int]:
-        """The ops within one iteration after `place`, up to the first that all later accesses follow."""
-        lap, position = divmod(place, len(self._site.code))
-        after = [index for index in self._may_rely if self._nodes[index].position > position]
-        wrapped = [index + len(self._nodes) for index in self._may_rely[: len(self._may_rely) - len(after)]]
+    def _relying(self, source: Effects, place: int, op: int | None) -> Iterator[int]:
+        """The first run after `place` of each op that relies on `source`, up to a fence.
+
+        Addresses are compared only if the source is an `op` of the block.
+        """
+        site, size = self._site, len(self._nodes)
+        lap, position = divmod(place, len(site.code))
         known = self._reliance[
-            source.opcode, source.traits, *((one.spaces, one.writes) for one in source.accesses)
+            source.opcode,
+            source.traits,
+            kind_of(site, source),
+            *((one.spaces, one.writes) for one in source.accesses),
         ]
-        for index in after + (wrapped if self._site.is_loop else []):
-            node = self._nodes[index % len(self._nodes)]
+        after = [index for index in self._may_rely if self._nodes[index].position > position]
+        wrapped = [index + size for index in self._may_rely[: len(self._may_rely) - len(after)]]
+        for index in after + (wrapped if site.is_loop else []):
+            node, first = self._nodes[index % size], index + lap * size
             if index not in known:
-                known[index] = relies_on_completion(self._site, source, node.effects)
-            if known[index]:
-                yield index + lap * len(self._nodes)
-                if node.has(Trait.BARRIER, Trait.FENCE):
+                known[index] = reliance(site, source, node.effects)
+            if known[index] is Reliance.IF_OVERLAPPING and op is not None:
+                runs = (first, first + size, first + 2 * size) if site.is_loop else (first,)
+                yield from islice((run for run in runs if self._dependences.may_overlap(op, run)), 1)
+            elif known[index] is not Reliance.NEVER:
+                yield first
+                if node.has(Trait.FENCE):
                     return
 
     def _keep_younger(self, source: int, counter: str) -> Iterator[Edge]:
@@ -176,7 +187,7 @@ class WaitFinder:
         results = source.write_set if Trait.LOAD in source.traits else frozenset()
         return later is None or any(
             not results.isdisjoint(effects.reads + effects.writes)
-            or relies_on_completion(self._site, source, effects)
+            or reliance(self._site, source, effects) is not Reliance.NEVER
             for effects in later
         )
 
