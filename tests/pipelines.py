@@ -57,7 +57,7 @@ def _home(op):
 def _function(ops, loop):
     start = ["v_lshlrev_b32 v1, 2, v0"]
     start += [f"v_mov_b32 {_home(op)}, {['0', '1.0', 's5'][op % 3]}" for op in range(1, len(ops) - 1)]
-    end = [f"global_store_dword v0, {_home(op)}, s[2:3] offset:{4 * op}" for op in range(len(ops) - 1)]
+    end = [f"ds_write_b32 v0, {_home(op)} offset:{4 * op}" for op in range(len(ops) - 1)]
     return "\n".join([*start, *loop, "done:", *end, "s_endpgm", ""])
 
 
@@ -122,7 +122,7 @@ def run(text, trips, seed):
             at = lines.index(f"{words[0]}:")
         elif opcode == "s_cmp_lg_u32":
             registers["scc"] = int(value(words[0]) != value(words[1]))
-        elif opcode in ("ds_write_b32", "global_store_dword"):
+        elif opcode == "ds_write_b32":
             written.append((opcode, value(words[0]), value(words[1]), *words[2:]))
         elif opcode == "global_load_dword":
             address = value(words[1]) + int(words[3].removeprefix("offset:"))

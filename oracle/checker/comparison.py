@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterable, Iterator
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import Finding
 from shadowfill.ir.program import Function, Program
-from shadowfill.oracle.checker.completion import late_completions
+from shadowfill.oracle.checker.completion import early_starts, late_completions
 from shadowfill.oracle.checker.execution import Pairing
+from shadowfill.oracle.checker.kinds import Kinds
 from shadowfill.oracle.checker.proof import prove
 from shadowfill.oracle.checker.refutation import refute
 from shadowfill.oracle.checker.segments import Side
@@ -45,15 +46,16 @@ def compare(
     before: Side, after: Side, machine: Machine, rules: Rules, budget: Budget, *, refutes: bool = True
 ) -> Verdict:
     """Values, memory order and completion. Cheap attempts come first; only an exact path can refute."""
+    kinds = Kinds(before, machine.isa)
 
     def attempt(early_laps: int, *, proves_registers: bool = False) -> Verdict:
-        pairing = Pairing(before, after, rules, budget)
+        pairing = Pairing(kinds, after, rules, budget)
         pairing.values.proves_registers = proves_registers
         try:
             proof = prove(pairing, early_laps)
         except Mismatch as mismatch:
             return Verdict("unknown", (_doubt(mismatch),))
-        late = late_completions(machine, pairing.ordering, proof)
+        late = late_completions(machine, pairing.ordering, proof) + early_starts(before, after)
         return Verdict("wrong" if late else "ok", (*late,), (*sorted(pairing.ordering.assumed),))
 
     branches = len(before.blocks) > 1 or any(block.successors for block in before.function.blocks)
@@ -62,7 +64,7 @@ def compare(
         verdict = attempt(_EARLY_LAPS)
     if verdict.verdict != "unknown":
         return verdict
-    if refutes and (mismatch := refute(Pairing(before, after, rules, budget.part(0.7), logs=True))):
+    if refutes and (mismatch := refute(Pairing(kinds, after, rules, budget.part(0.7), logs=True))):
         return Verdict("wrong" if mismatch.is_certain else "unknown", (mismatch.finding,))
     return attempt(0, proves_registers=True) if branches and not budget.is_spent else verdict
 

@@ -6,33 +6,39 @@ AFTER has completed it, through every event that BEFORE began only after it had 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from shadowfill.ir.errors import Finding
+from shadowfill.oracle.checker.barriers import is_cache_control
 from shadowfill.oracle.checker.execution import Step
-from shadowfill.oracle.checker.ordering import Ordering, is_fence
+from shadowfill.oracle.checker.ordering import Ordering
 from shadowfill.oracle.checker.proof import Cut, Proof
+from shadowfill.oracle.checker.segments import Side
+from shadowfill.oracle.checker.wave import working
 from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.machine import Machine
 
-# For each counter that an access still holds, the younger ops that complete after it.
-_Holds = tuple[tuple[str, int], ...]
 # No wait names more, so counting further changes nothing.
 _MOST_YOUNGER = 63
 
 
 @dataclass(frozen=True)
 class _Flight:
-    """An access on its way. `index` is its place among the pending events, while AFTER has not issued it.
+    """An access on one `counter`. `index` is its place among the pending events, until AFTER issues it.
 
-    Once BEFORE `holds` nothing, the events from `due` on began after the access was complete.
+    Each counter is followed by itself: at workgroup scope, LLVM waits for a flat access on lgkmcnt alone.
+    `younger` are the ops behind it that complete after it, or None once BEFORE has completed it. Then the
+    events from `due` on began after that.
     """
 
     access: Effects
-    holds: _Holds
+    counter: str
+    in_order: bool
+    younger: int | None = 0
     due: int = 0
     index: int | None = None
-    after_holds: _Holds = ()
+    after_younger: int = 0
     after_line: int = 0
 
 
@@ -58,10 +64,11 @@ def late_completions(machine: Machine, ordering: Ordering, proof: Proof) -> list
     follower = _Follower(machine, ordering)
     traces = {cut: follower.trace(cut, step) for cut, (step, _) in proof.items()}
     todo: list[tuple[Cut, _Flight, int]] = [
-        (cut, _Flight(item.effects, follower.holds(item.effects), index=item.index), at + 1)
+        (cut, _Flight(item.effects, counter, in_order, index=item.index), at + 1)
         for cut, trace in traces.items()
         for at, item in enumerate(trace.before)
-        if item.index is not None and item.effects.accesses
+        if item.index is not None
+        for counter, in_order in _counters(machine, item.effects)
     ]
     seen = set()
     while todo:
@@ -74,13 +81,40 @@ def late_completions(machine: Machine, ordering: Ordering, proof: Proof) -> list
     return sorted(follower.findings.values(), key=lambda finding: finding.line)
 
 
+def early_starts(before: Side, after: Side) -> list[Finding]:
+    """A function's first wait is for what its caller left in flight: accesses, and loads of its arguments."""
+    if not before.returns:
+        return []
+
+    def first_waits(side: Side) -> list[dict[str, int]]:
+        return [*map(waits_for, takewhile(lambda one: not any(working([one])), side.code))]
+
+    missing = [
+        f"{counter}({count})"
+        for wait in first_waits(before)
+        for counter, count in wait.items()
+        if not any(kept.get(counter, count + 1) <= count for kept in first_waits(after))
+    ]
+    first = next(working(after.code), None)
+    if not missing or first is None:
+        return []
+    message = f"{first.opcode} runs before the original's wait for what the caller left in flight"
+    return [
+        Finding("waitcnt", first.instruction.line, message, f"add `s_waitcnt {' '.join(missing)}` before it")
+    ]
+
+
+def _counters(machine: Machine, effects: Effects) -> list[tuple[str, bool]]:
+    """Those on which a wait for the instruction can matter, and whether it completes in order there."""
+    if not (effects.accesses or is_cache_control(effects)):
+        return []
+    return [(count.counter, count.in_order) for count in machine.counts(effects)]
+
+
 class _Follower:
     def __init__(self, machine: Machine, ordering: Ordering):
         self._machine, self._ordering = machine, ordering
         self.findings: dict[int, Finding] = {}
-
-    def holds(self, access: Effects) -> _Holds:
-        return (*((count.counter, 0) for count in self._machine.counts(access)),)
 
     def trace(self, cut: Cut, step: Step) -> _Trace:
         new = {effects: index for index, effects in enumerate(step.events) if index >= len(cut.owed)}
@@ -96,18 +130,17 @@ class _Follower:
 
     def follow(self, trace: _Trace, flight: _Flight, start: int) -> _Flight | None:
         """The flight at the end of the step, unless it is over. BEFORE's part begins at item `start`."""
-        step, access = trace.step, flight.access
-        in_order = all(count.in_order for count in self._machine.counts(access))
-        holds, due = flight.holds, flight.due
-        if holds:
+        step, younger, due = trace.step, flight.younger, flight.due
+        if younger is not None:
             due = len(step.events)
             for at in range(start, len(trace.before)):
-                holds = _passed(holds, trace.before[at], in_order)
-                if not holds:
+                younger = _passed(flight, younger, trace.before[at])
+                if younger is None:
                     later = (trace.before[i].index for i in range(at, len(trace.before)))
                     due = next((index for index in later if index is not None), due)
                     break
-        flight = replace(flight, holds=holds, due=0 if holds else sum(index < due for index in step.carried))
+        carried_due = sum(index < due for index in step.carried) if younger is None else 0
+        flight = replace(flight, younger=younger, due=carried_due)
 
         first = 0
         if flight.index is not None:
@@ -116,42 +149,25 @@ class _Follower:
                 return replace(flight, index=step.carried.index(flight.index)) if is_carried else None
             first = trace.issued_at[flight.index] + 1
             line = trace.after[first - 1].effects.instruction.line
-            flight = replace(flight, index=None, after_holds=self.holds(access), after_line=line)
-        after_holds = flight.after_holds
+            flight = replace(flight, index=None, after_line=line)
+        behind = flight.after_younger
         for item in trace.after[first:]:
             if (
                 item.index is not None
                 and item.index >= due
-                and self._must_wait(access, step.events[item.index])
+                and self._ordering.needs_completion(flight.access, step.events[item.index])
             ):
-                self._report(flight, after_holds, item.effects.instruction.line, f"at {item.effects.opcode}")
+                self._report(flight, behind, item.effects.instruction.line, f"at {item.effects.opcode}")
                 return None
-            after_holds = _passed(after_holds, item, in_order)
-            if not after_holds:
+            if (passed := _passed(flight, behind, item)) is None:
                 return None
-        if step.after.keeps_registers and not holds:
-            self._report(flight, after_holds, step.after.line, "at the end")
-        return replace(flight, after_holds=after_holds)
+            behind = passed
+        if step.after.keeps_registers and younger is None:
+            self._report(flight, behind, step.after.line, "at the end")
+        return replace(flight, after_younger=behind)
 
-    def _must_wait(self, access: Effects, event: Effects) -> bool:
-        if is_fence(event) or not (event.accesses or Trait.BARRIER in event.traits):
-            return True
-        if self._ordering.is_constant_load(access) or self._ordering.is_constant_load(event):
-            return False
-        if Trait.SYNCHRONISING in event.traits | access.traits:
-            return True
-        if Trait.BARRIER in event.traits:
-            return not self._ordering.excuses_at_barrier(access, event)
-        if self.holds(access) == self.holds(event) and Trait.SMEM not in access.traits | event.traits:
-            return False
-        if not self._ordering.may_meet(access, event):
-            return False
-        # The other way round, the wait is all that shows which copy a read is meant to see.
-        is_before_copy = Trait.DS in access.traits and Trait.LDS_DMA in event.traits
-        return not (is_before_copy and self._ordering.assumes_apart(access, [event]))
-
-    def _report(self, flight: _Flight, holds: _Holds, line: int, where: str) -> None:
-        wait = " ".join(f"{name}({min(younger, self._machine.counters[name])})" for name, younger in holds)
+    def _report(self, flight: _Flight, younger: int, line: int, where: str) -> None:
+        wait = f"{flight.counter}({min(younger, self._machine.counters[flight.counter])})"
         message = (
             f"{flight.access.opcode} on line {flight.after_line} may still be in flight {where}, "
             "where the original had completed it"
@@ -159,10 +175,8 @@ class _Follower:
         self.findings.setdefault(line, Finding("waitcnt", line, message, f"add `s_waitcnt {wait}` before it"))
 
 
-def _passed(holds: _Holds, item: _Item, in_order: bool) -> _Holds:
+def _passed(flight: _Flight, younger: int, item: _Item) -> int | None:
     """Ops that complete in order keep that order among themselves, whatever else is on their counter."""
-    if item.waits:
-        return (*((name, count) for name, count in holds if item.waits.get(name, count + 1) > count),)
-    if not in_order:
-        return holds
-    return (*((name, min(count + (name in item.counted), _MOST_YOUNGER)) for name, count in holds),)
+    if item.waits.get(flight.counter, younger + 1) <= younger:
+        return None
+    return min(younger + (flight.in_order and flight.counter in item.counted), _MOST_YOUNGER)

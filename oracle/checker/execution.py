@@ -8,6 +8,7 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.conditions import EXEC, Condition, condition
 from shadowfill.oracle.checker.invariants import State
+from shadowfill.oracle.checker.kinds import Kinds
 from shadowfill.oracle.checker.ordering import Ordering, is_event
 from shadowfill.oracle.checker.queue import Queue
 from shadowfill.oracle.checker.segments import Segment, Side
@@ -47,9 +48,10 @@ class Pairing:
     `guessed` are the values that opaque instructions leave.
     """
 
-    def __init__(self, before: Side, after: Side, rules: Rules, budget: Budget, *, logs: bool = False):
+    def __init__(self, kinds: Kinds, after: Side, rules: Rules, budget: Budget, *, logs: bool = False):
+        before = kinds.side
         self.before, self.after, self.budget = before, after, budget
-        self.ordering = Ordering(before, rules)
+        self.ordering = Ordering(kinds, rules)
         self.values = Values(rules, budget)
         self.uniform: set[Term] = set()
         self.writers: dict[Side, dict[Term, tuple[Effects, Register]]] = (
@@ -120,7 +122,7 @@ class Pairing:
             if effects in side.distances:
                 event = replace(event, action=(event.action, side.distances[effects]))
             if side is self.before:
-                results = queue.known_results(event) or self._results(effects, written)
+                results = queue.known_results(event, side) or self._results(effects, written)
                 self.guessed.update(results if sees_all else ())
                 queue.add(replace(event, results=results))
             else:

@@ -74,6 +74,8 @@ def _compare(
                 code.effects.__getitem__,
                 {effects: registers & kept for effects, registers in code.undefined.items()},
                 is_kernel=is_kernel,
+                plain=code.plain,
+                invariant=code.invariant,
             )
             for code in (old, new)
         )

@@ -1,14 +1,15 @@
 """Events, which are all that an instruction does outside registers, and which of them commute."""
 
 import itertools
-from collections.abc import Container, Hashable, Iterable
+from collections.abc import Container, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
-from shadowfill.oracle.checker.segments import Side
+from shadowfill.oracle.checker.barriers import is_cache_control
+from shadowfill.oracle.checker.kinds import Kinds, is_private, spaces
 from shadowfill.oracle.checker.verdict import Rules
 from shadowfill.oracle.semantics.terms import Term, extract, signed
-from shadowfill.targets.amdgpu.effects import Access, Effects, Space, Trait
+from shadowfill.targets.amdgpu.effects import Access, Effects, Trait
 
 _FENCES = frozenset({Trait.FENCE, Trait.BRANCH})
 _EVENTS = _FENCES | {Trait.BARRIER}
@@ -93,102 +94,121 @@ def is_fence(effects: Effects) -> bool:
     return not _FENCES.isdisjoint(effects.traits)
 
 
-def is_plain_load(effects: Effects) -> bool:
-    return (
-        len(effects.accesses) == 1
-        and not effects.accesses[0].writes
-        and Trait.SYNCHRONISING not in effects.traits
-        and not is_fence(effects)
-    )
+def _only_loads(effects: Effects) -> bool:
+    return len(effects.accesses) == 1 and not effects.accesses[0].writes and not is_fence(effects)
+
+
+def _loads_global(effects: Effects) -> bool:
+    return _only_loads(effects) and "lds" not in effects.accesses[0].spaces
+
+
+def _clash(one: Access, other: Access) -> bool:
+    return (one.writes or other.writes) and not spaces(one).isdisjoint(spaces(other))
+
+
+def _writes_global(effects: Effects) -> bool:
+    return any(access.writes and "global" in access.spaces for access in effects.accesses)
+
+
+def _queue(effects: Effects) -> Trait:
+    return next(one for one in (Trait.FLAT, Trait.VMEM, Trait.DS, Trait.SMEM) if one in effects.traits)
 
 
 class Ordering:
-    """The memory rules for one function. `assumed` gathers the pairs of lines that needed the option."""
+    """The rules of docs/memory-model.md for one function.
 
-    def __init__(self, before: Side, rules: Rules):
-        self._before, self._rules = before, rules
-        self._has_scalar_writes = any(Trait.SCALAR_CACHE in effects.traits for effects in before.code)
+    `assumed` gathers the pairs of lines that needed `--assume-no-alias`.
+    """
+
+    def __init__(self, kinds: Kinds, rules: Rules):
+        self._kinds, self._rules = kinds, rules
         self.assumed: set[tuple[int, int]] = set()
 
-    def is_constant_load(self, effects: Effects) -> bool:
-        return is_plain_load(effects) and self._spaces(effects.accesses[0]) == {"constant"}
-
-    def may_meet(self, first: Effects, second: Effects) -> bool:
-        """Whether one of the two writes an address space that the other touches."""
-        return any(self._clash(one, other) for one in first.accesses for other in second.accesses)
+    def is_plain_load(self, effects: Effects) -> bool:
+        """Such loads commute with each other, and one whose value is not needed may be left out."""
+        return (
+            _only_loads(effects)
+            and Trait.SYNCHRONISING not in effects.traits
+            and effects not in self._kinds.acquires
+        )
 
     def objection(self, earlier: Event, later: Event, uniform: Container[Term]) -> str | None:
         """Why `later` must stay behind `earlier`, if it must."""
         first, second = earlier.effects, later.effects
-        if is_fence(first) or is_fence(second):
-            return "nothing crosses a fence"
-        if self.is_constant_load(first) or self.is_constant_load(second):
+        if why := self._synchronisation(first, second) or self._flag(first, second):
+            return why
+        if self._is_constant(first, second):
             return None
-        if Trait.BARRIER in first.traits or Trait.BARRIER in second.traits:
-            return None if second in self._free_to_rise else "the barrier orders it against other waves"
-        if Trait.SYNCHRONISING in first.traits or Trait.SYNCHRONISING in second.traits:
-            return "an atomic or coherent access keeps its place"
         for one, other in itertools.product(earlier.places, later.places):
-            if not self._clash(one.access, other.access):
+            if not _clash(one.access, other.access):
                 continue
             overlap = _overlap(one, other)
             if overlap:
                 return "the two touch the same bytes"
             if overlap is False and all(term.value is not None or term in uniform for term in one.bases):
                 continue
-            if not self.assumes_apart(first, [second]):
+            if not self._assumes_apart(first, second):
                 return "the two may touch the same bytes (--assume-no-alias says that they do not)"
         return None
 
-    def assumes_apart(self, access: Effects, others: Iterable[Effects]) -> bool:
+    def needs_completion(self, first: Effects, second: Effects) -> bool:
+        """Whether a wait for `first` that the original has in front of `second` must stay."""
+        if Trait.BARRIER in second.traits and _loads_global(first) and second in self._kinds.idle_barriers:
+            return not self.is_plain_load(first)
+        if self._synchronisation(first, second) or (_writes_global(first) and _writes_global(second)):
+            return True
+        if not second.accesses or self._is_constant(first, second):
+            return False
+        queue = _queue(first)
+        is_in_line = queue == _queue(second) and queue != Trait.SMEM
+        # A store may overtake on the way to L2, and a flat access may take either queue.
+        others_see_order = is_in_line and queue != Trait.FLAT and not _writes_global(second)
+        if self._flag(first, second) and not others_see_order:
+            return True
+        if is_in_line or not any(
+            itertools.starmap(_clash, itertools.product(first.accesses, second.accesses))
+        ):
+            return False
+        # A copy to LDS has no base in common with its reader, and a flat access may have one unseen.
+        # There the wait is all that shows which write an access is meant to come after.
+        is_unseen = Trait.LDS_DMA in first.traits or Trait.FLAT in (queue, _queue(second))
+        return is_unseen or not self._assumes_apart(first, second)
+
+    def may_follow_wait(self, load: Effects) -> bool:
+        """Whether a wait in front of the load can be what makes it see its value."""
+        earlier = (one for one in self._kinds.side.code if one.accesses or is_cache_control(one))
+        strict = Ordering(self._kinds, Rules())
+        return any(strict.needs_completion(one, load) for one in earlier)
+
+    def _is_constant(self, first: Effects, second: Effects) -> bool:
+        return first in self._kinds.constant_loads or second in self._kinds.constant_loads
+
+    def _synchronisation(self, first: Effects, second: Effects) -> str | None:
+        if any(is_fence(one) or not (one.accesses or Trait.BARRIER in one.traits) for one in (first, second)):
+            return "nothing crosses a fence"
+        if self._is_constant(first, second) or is_private(first) or is_private(second):
+            return None
+        if Trait.SYNCHRONISING in first.traits or Trait.SYNCHRONISING in second.traits:
+            return "an atomic or coherent access keeps its place"
+        if Trait.BARRIER not in first.traits and Trait.BARRIER not in second.traits:
+            return None
+        may_rise = _loads_global(second) and first in self._kinds.quiet_barriers
+        return None if may_rise else "the barrier orders it against other waves"
+
+    def _flag(self, first: Effects, second: Effects) -> str | None:
+        if not (first.accesses and second.accesses) or is_private(first) or is_private(second):
+            return None
+        if self._is_constant(first, second):
+            return None
+        if first in self._kinds.acquires:
+            return "that load may acquire a flag"
+        if second in self._kinds.releases:
+            return "this store may release a flag"
+        if first in self._kinds.releases and second in self._kinds.acquires:
+            return "the two may be sequentially consistent atomics"
+        return None
+
+    def _assumes_apart(self, first: Effects, second: Effects) -> bool:
         if self._rules.assume_no_alias:
-            self.assumed.update((access.instruction.line, other.instruction.line) for other in others)
+            self.assumed.add((first.instruction.line, second.instruction.line))
         return self._rules.assume_no_alias
-
-    def excuses_at_barrier(self, access: Effects, barrier: Effects) -> bool:
-        """Whether a global load may be in flight at a barrier at which BEFORE had completed it.
-
-        The option alone would excuse nearly any access, since waves pass data through different bases.
-        So it is taken only where no write to that space can run before the next barrier.
-        """
-        if not is_plain_load(access) or "lds" in access.accesses[0].spaces:
-            return False
-        following = self._before.up_to_next_barrier(barrier)
-        if following is None or any(self.may_meet(access, other) for other in following):
-            return False
-        return self.assumes_apart(
-            access, (other for other in self._before.code if self.may_meet(access, other))
-        )
-
-    def _clash(self, one: Access, other: Access) -> bool:
-        return (one.writes or other.writes) and not self._spaces(one).isdisjoint(self._spaces(other))
-
-    def _spaces(self, access: Access) -> frozenset[Space]:
-        is_global = self._has_scalar_writes and "constant" in access.spaces
-        return access.spaces | {"global"} if is_global else access.spaces
-
-    @cached_property
-    def _free_to_rise(self) -> frozenset[Effects]:
-        """Plain global loads before which no global write can run: a barrier orders nothing for them."""
-        function, blocks = self._before.function, self._before.blocks
-        if any(effects.opcode.startswith("s_setpc") for effects in self._before.code):
-            return frozenset()  # its caller may have written
-
-        def may_write(effects: Effects) -> bool:
-            written = (access.spaces for access in effects.accesses if access.writes)
-            return Trait.OPAQUE in effects.traits or any("global" in spaces for spaces in written)
-
-        behind_write: set[int] = set()
-        sources = [index for index, block in enumerate(blocks) if any(map(may_write, block))]
-        while sources:
-            reached = set(function.blocks[sources.pop()].successors) - behind_write
-            behind_write |= reached
-            sources += reached
-        free = set()
-        for index in set(range(len(blocks))) - behind_write:
-            for effects in blocks[index]:
-                if may_write(effects):
-                    break
-                if is_plain_load(effects) and "lds" not in effects.accesses[0].spaces:
-                    free.add(effects)
-        return frozenset(free)

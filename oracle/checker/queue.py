@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Container, Hashable, Iterator
 
 from shadowfill.oracle.checker.invariants import Registers
-from shadowfill.oracle.checker.ordering import Event, Ordering, is_fence, is_plain_load
-from shadowfill.oracle.checker.segments import Segment
+from shadowfill.oracle.checker.ordering import Event, Ordering, is_fence
+from shadowfill.oracle.checker.segments import Segment, Side
 from shadowfill.oracle.checker.values import Values
 from shadowfill.oracle.checker.verdict import Mismatch
 from shadowfill.oracle.checker.wave import Wave
@@ -30,19 +30,25 @@ class Queue:
         index = len(self.events)
         self.events.append(event)
         self._pending[index] = event
-        if not is_plain_load(event.effects):
+        if not self._ordering.is_plain_load(event.effects):
             self._pending_others[index] = event
         self._alike[event.action, event.inputs].append(index)
 
-    def known_results(self, load: Event) -> tuple[Term, ...]:
-        """A load gives what the same load gave, unless something between the two may have changed that."""
+    def known_results(self, load: Event, side: Side) -> tuple[Term, ...]:
+        """A load gives what the same load gave, if either may take the other's place."""
         twins = self._alike.get((load.action, load.inputs))
-        if not twins or not is_plain_load(load.effects):
+        if not twins or not self._ordering.is_plain_load(load.effects):
             return ()
-        between = (event for index, event in self._pending_others.items() if index > twins[-1])
-        if any(self._ordering.objection(event, load, self._uniform) for event in between):
+        twin, *between = self.events[twins[-1] :]
+        if not self._ordering.is_plain_load(twin.effects):
             return ()
-        return self.events[twins[-1]].results
+        for event in between:
+            pairs = ((twin, event), (event, load))
+            if any(self._ordering.objection(*pair, self._uniform) for pair in pairs):
+                return ()
+        run = [event.effects for event in (twin, *between, load)]
+        has_no_wait = len(set(run)) == len(run) and len({side.stretches[one] for one in run}) == 1
+        return twin.results if has_no_wait or not self._ordering.may_follow_wait(load.effects) else ()
 
     def perform(self, event: Event, wave: Wave) -> Event:
         """BEFORE's event that AFTER's `event` stands for."""

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 
 from shadowfill.ir.instruction import Instruction, Register
 from shadowfill.ir.program import Function
@@ -48,7 +47,10 @@ class Segment:
 
 
 class Side:
-    """One of the two functions. `undefined` are the registers whose value an instruction does not rely on."""
+    """One of the two functions. `undefined` are the registers whose value an instruction does not rely on.
+
+    MIR can say that an access is `plain`, neither atomic nor volatile, or that its memory is `invariant`.
+    """
 
     def __init__(
         self,
@@ -57,7 +59,10 @@ class Side:
         undefined: Mapping[Effects, frozenset[Register]] | None = None,
         *,
         is_kernel: bool,
+        plain: frozenset[Effects] = frozenset(),
+        invariant: frozenset[Effects] = frozenset(),
     ):
+        self.plain, self.invariant = plain, invariant
         self.function, self.undefined, self.is_kernel = function, undefined or {}, is_kernel
         self.blocks = [
             [
@@ -106,24 +111,23 @@ class Side:
                     since.append(effects.instruction.text)
         return found
 
-    def up_to_next_barrier(self, barrier: Effects) -> list[Effects] | None:
-        """All that can run between the barrier and the next one; None if unknown code can."""
-        home = next(index for index, block in enumerate(self.blocks) if barrier in block)
-        todo = [(home, self.blocks[home].index(barrier) + 1)]
-        seen: set[int] = set()
-        found: list[Effects] = []
-        while todo:
-            index, start = todo.pop()
-            block, rest = self.function.blocks[index], self.blocks[index][start:]
-            part = list(takewhile(lambda effects: Trait.BARRIER not in effects.traits, rest))
-            found += part
-            if len(part) == len(rest):
-                if block.falls_off:
-                    return None
-                todo += [(successor, 0) for successor in block.successors if successor not in seen]
-                seen.update(block.successors)
-        leaves = any(Trait.OPAQUE in one.traits or one.opcode.startswith("s_setpc") for one in found)
-        return None if leaves else found
+    @cached_property
+    def returns(self) -> frozenset[Effects]:
+        """The jumps to code that is not seen. A long branch has a successor, and is none."""
+        blocks = zip(self.function.blocks, self.blocks, strict=True)
+        last = (one for block, code in blocks if not block.successors for one in code)
+        return frozenset(one for one in last if one.opcode.startswith("s_setpc"))
+
+    @cached_property
+    def stretches(self) -> dict[Effects, tuple[int, int]]:
+        """Instructions have the same entry if they are in one block with no wait between them."""
+        found = {}
+        for index, block in enumerate(self.blocks):
+            waits = 0
+            for effects in block:
+                waits += Trait.WAITCNT in effects.traits
+                found[effects] = index, waits
+        return found
 
     def segment(self, start: int) -> Segment:
         if start not in self._segments:

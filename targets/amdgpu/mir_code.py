@@ -34,18 +34,21 @@ _MOVES |= {"av": "v_accvgpr_write_b32", "as": "v_accvgpr_write_b32", "va": "v_ac
 class MirCode:
     """`effects` has every instruction of `function`, whose lines are those of the MIR file.
 
-    `undefined` are the registers that an instruction reads only as `undef`.
+    `undefined` are the registers that an instruction reads only as `undef`. By their memory operands,
+    `plain` accesses are neither atomic nor volatile, and `invariant` loads read memory that does not change.
     """
 
     function: Function
     effects: Mapping[Instruction, Effects]
     undefined: Mapping[Effects, frozenset[Register]]
+    plain: frozenset[Effects]
+    invariant: frozenset[Effects]
 
 
 def mir_code(function: MirFunction, machine: Machine) -> MirCode:
     """Each branch gets a block of its own. Raises `InputError` at a virtual register."""
     pieces: list[tuple[tuple[str, ...], list[Effects]]] = []
-    undefined = {}
+    undefined, plain, invariant = {}, set(), set()
     for block in function.blocks:
         pieces.append(((block.label,), []))
         for instruction in block.instructions:
@@ -55,6 +58,10 @@ def mir_code(function: MirFunction, machine: Machine) -> MirCode:
                 pieces[-1][1].append(effects)
                 if registers := _undefined(instruction):
                     undefined[effects] = registers
+                if instruction.memory and not any(access.is_ordered for access in instruction.memory):
+                    plain.add(effects)
+                    if all(access.is_invariant and not access.stores for access in instruction.memory):
+                        invariant.add(effects)
         if _is_dead_end(function, block):
             pieces[-1][1].append(_assembled("s_endpgm", block.line, machine))
     starts = {labels[0]: index for index, (labels, _) in enumerate(pieces) if labels}
@@ -71,7 +78,8 @@ def mir_code(function: MirFunction, machine: Machine) -> MirCode:
             Block(labels, (*(one.instruction for one in code),), (*successors,), continues and is_last)
         )
     table = {effects.instruction: effects for _, code in pieces for effects in code}
-    return MirCode(Function(function.name, (*blocks,), _descriptor(function)), table, undefined)
+    whole = Function(function.name, (*blocks,), _descriptor(function))
+    return MirCode(whole, table, undefined, frozenset(plain), frozenset(invariant))
 
 
 def mir_effects(instruction: MirInstruction, machine: Machine) -> list[Effects]:
