@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from itertools import chain
 
 from shadowfill.targets.amdgpu.effects import Trait
-from shadowfill.targets.amdgpu.emission.counts import derive_counts
+from shadowfill.targets.amdgpu.emission.borders import Borders
+from shadowfill.targets.amdgpu.emission.counts import Walk
 from shadowfill.targets.amdgpu.emission.nops import Padder, with_waits_as_steps
 from shadowfill.targets.amdgpu.emission.steps import Kernel, Plan, Step
 from shadowfill.targets.amdgpu.lowering.site import Site
@@ -59,8 +60,10 @@ def _laps(plan: Plan) -> int:
 
 def _in_place(plan: Plan) -> Layout:
     site, steps = plan.lowered.site, Kernel(plan).steps(0)
-    laps = _laps(plan) if site.is_loop else 1
-    derive_counts(site.machine, plan.lowered.in_flight, ((number, steps) for number in range(laps)))
+    borders = Borders(plan.lowered)
+    walk = Walk(borders, plan.lowered.in_flight)
+    for number in range(_laps(plan) + borders.laps if site.is_loop else 1):
+        walk.run(number, steps)
     steps = with_waits_as_steps(site, steps)
     if plan.lowered.nodes[-1].has(Trait.BRANCH):
         steps.pop()
@@ -81,11 +84,7 @@ def _hazard_laps(site: Site, steps: Sequence[Step]) -> int:
 
 
 def _framed(plan: Plan) -> Layout:
-    """Nothing is in flight when the kernel starts, so its counts are those of the steady state."""
     site, kernel, filling = plan.lowered.site, Kernel(plan), plan.schedule.stages - 1
-
-    def drain() -> list[Step]:
-        return [Step(None, counts=dict.fromkeys(site.machine.counters, 0))]
 
     def finish(steps: Sequence[Step]) -> list[Step]:
         return with_waits_as_steps(site, steps)
@@ -97,19 +96,50 @@ def _framed(plan: Plan) -> Layout:
         [kernel.steps(trips + later, range(trips).__contains__) for later in range(filling)]
         for trips in range(1, len(passes) + 1)
     ]
-    draft = Layout(passes[filling:], passes[:filling], entry=drain(), bridge=drain() if filling else [])
-    most = len(passes) + plan.unroll * _laps(plan)
-    for trips in (*range(most, most - plan.unroll, -1), *range(1, len(passes) + 1)):
-        derive_counts(site.machine, {}, [*draft.run(trips), *enumerate(endings[draft.exit_of(trips)], trips)])
+    draft = Layout(passes[filling:], passes[:filling], entry=[Step(None)], bridge=[Step(None)])
+    exits = [Step(None) for _ in endings]
+    _count_frame(plan, draft, endings, exits)
     layout = Layout(
         [finish(steps)[:-1] for steps in draft.copies],
         [finish(steps)[:-1] for steps in draft.prologue],
-        [finish([*chain.from_iterable(ending), *drain()]) for ending in endings],
+        [finish([*chain.from_iterable(ending), last]) for ending, last in zip(endings, exits, strict=True)],
         finish(draft.entry),
         finish(draft.bridge),
     )
     _pad_frame(site, layout)
     return layout
+
+
+def _count_frame(
+    plan: Plan, draft: Layout, endings: Sequence[Sequence[Sequence[Step]]], exits: Sequence[Step]
+) -> None:
+    """The kernel keeps the counts of its steady state; the bridge awaits what they miss at first."""
+    borders, filling = Borders(plan.lowered), len(draft.prologue)
+    (entry,), (bridge,) = draft.entry, draft.bridge
+    in_flight = plan.lowered.in_flight
+    if borders.inherits_unknown:
+        entry.counts, in_flight = dict.fromkeys(plan.lowered.site.machine.counters, 0), {}
+    trips = range(filling + plan.unroll * (1 + _laps(plan)) + borders.laps)
+    passes = [[*draft.prologue, *draft.copies][draft.exit_of(number + 1)] for number in trips]
+
+    steady = Walk(borders, {})
+    for number in trips[filling:]:
+        steady.run(number, passes[number])
+
+    first = Walk(borders, in_flight)
+    for number in trips[:filling]:
+        first.run(number, passes[number])
+    first.bridge(bridge, [(number, passes[number]) for number in trips[filling:]])
+
+    walk = Walk(borders, in_flight)
+    for number in trips:
+        if number == filling:
+            walk.run(number, draft.bridge)
+        walk.run(number, passes[number])
+        leaving, which = walk.copy(), draft.exit_of(number + 1)
+        for later, steps in enumerate(endings[which], number + 1):
+            leaving.run(later, steps)
+        leaving.leave(exits[which], number + 1)
 
 
 def _pad_frame(site: Site, layout: Layout) -> None:

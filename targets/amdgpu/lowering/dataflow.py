@@ -1,8 +1,9 @@
 """A function's decoded blocks, and the fixed points that the analyses of its values share."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import networkx as nx
 
@@ -12,8 +13,9 @@ from shadowfill.ir.program import Function
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.site import EXEC, is_opaque, leaves_function
 
+Fact = TypeVar("Fact", bound=Hashable)
 # Updates a set of facts, in place, for an instruction of the block with that index.
-Transfer = Callable[[set[str], Effects, int], None]
+Transfer = Callable[[set[Fact], Effects, int], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,9 @@ class ControlFlow:
         facts = self.facts({0: EXEC}, lambda covering, effects, _: track_covering(covering, effects))
         return frozenset(effects for effects, covering in facts if covering >= EXEC)
 
-    def settle(self, starts: Mapping[int, Iterable[str]], transfer: Transfer) -> dict[int, frozenset[str]]:
+    def settle(
+        self, starts: Mapping[int, Iterable[Fact]], transfer: Transfer[Fact]
+    ) -> dict[int, frozenset[Fact]]:
         """What holds on every path into each block that can be reached from `starts`."""
         states = {index: frozenset(facts) for index, facts in starts.items()}
         changed = set(states)
@@ -66,8 +70,8 @@ class ControlFlow:
         return states
 
     def facts(
-        self, starts: Mapping[int, Iterable[str]], transfer: Transfer
-    ) -> Iterator[tuple[Effects, set[str]]]:
+        self, starts: Mapping[int, Iterable[Fact]], transfer: Transfer[Fact]
+    ) -> Iterator[tuple[Effects, set[Fact]]]:
         """Each instruction with what holds before it, in a set that is valid until the next one."""
         for index, state in self.settle(starts, transfer).items():
             facts = set(state)

@@ -49,6 +49,15 @@ class Counters(Generic[Token]):
             return None
         return 0 if counter in self._unordered else self._issued[counter] - self._outstanding[counter][token]
 
+    def is_unordered(self, counter: str) -> bool:
+        return counter in self._unordered
+
+    def copy(self) -> "Counters[Token]":
+        twin: Counters[Token] = Counters()
+        twin._issued, twin._unordered = self._issued.copy(), self._unordered.copy()
+        twin._outstanding.update((name, dict(tokens)) for name, tokens in self._outstanding.items())
+        return twin
+
     def younger(self) -> dict[tuple[Token, str], int]:
         return {
             (token, counter): self._issued[counter] - number

@@ -42,7 +42,8 @@ class Lowered:
 
 def lower(site: Site, freedom: Freedom, prove: SplitProver) -> Lowered:
     is_in_place = not freedom.is_framed and len(site.trip) == 1
-    in_flight = in_flight_at_entry(site) if is_in_place else {}
+    at_entry = in_flight_at_entry(site) if len(site.trip) == 1 else {}
+    in_flight = at_entry if is_in_place else {}  # a frame waits for these outside the kernel
     live_out, inputs = live_after(site), read_before_written(site.code)
     written = {register for effects in site.code for register in effects.writes}
     loading = {
@@ -81,7 +82,7 @@ def lower(site: Site, freedom: Freedom, prove: SplitProver) -> Lowered:
         cyclic=site.is_loop,
         max_stages=freedom.max_stages,
     )
-    return Lowered(site, freedom, cells, nodes, problem, in_flight, found.inherited, live_in, live_out)
+    return Lowered(site, freedom, cells, nodes, problem, at_entry, found.inherited, live_in, live_out)
 
 
 def reuse_edges(lowered: Lowered, unroll: int) -> Iterator[Edge]:

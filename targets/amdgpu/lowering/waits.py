@@ -9,8 +9,9 @@ from shadowfill.ir.problem import Edge, Need, Wait
 from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.access_kinds import kind_of
+from shadowfill.targets.amdgpu.lowering.aftermath import Aftermath
 from shadowfill.targets.amdgpu.lowering.dependences import Dependences
-from shadowfill.targets.amdgpu.lowering.inflight import InFlight, counts_of, resume
+from shadowfill.targets.amdgpu.lowering.inflight import InFlight, resume
 from shadowfill.targets.amdgpu.lowering.memory import Reliance, overwrites_in_order, reliance
 from shadowfill.targets.amdgpu.lowering.nodes import Node
 from shadowfill.targets.amdgpu.lowering.site import Site
@@ -74,7 +75,7 @@ class WaitFinder:
             if node.effects.accesses or node.has(Trait.BARRIER, Trait.FENCE, Trait.DS, Trait.BRANCH)
         ]
         self._reliance: dict[tuple[object, ...], dict[int, Reliance]] = defaultdict(dict)  # by kind of source
-        self._later = {counter: self._exposed_after(counter) for counter in site.machine.counters}
+        self._aftermath = Aftermath(site)
 
     def find(self, in_flight: InFlight) -> Waits:
         found = Waits([], {}, [])
@@ -180,41 +181,7 @@ class WaitFinder:
                 yield Edge(source, index, 1, kind="order", cautious=True)
 
     def _is_wanted(self, source: Effects, counter: str) -> bool:
-        """Whether code after the block may rely on `source` before a wait has emptied the counter."""
-        if self._end is None:
-            return False
-        later = self._later[counter]
-        results = source.write_set if Trait.LOAD in source.traits else frozenset()
-        return later is None or any(
-            not results.isdisjoint(effects.reads + effects.writes)
-            or reliance(self._site, source, effects) is not Reliance.NEVER
-            for effects in later
-        )
-
-    def _exposed_after(self, counter: str) -> list[Effects] | None:
-        """What runs after the block until a wait covers all of it; None if that could be anything."""
-        site = self._site
-        if self._end is None or site.is_open_ended(site.index):
-            return None
-        exposed, seen, unvisited = [], set(site.exits), list(site.exits)
-        while unvisited:
-            index = unvisited.pop()
-            if index == site.index:
-                return None
-            issued = 0
-            for effects in site.blocks[index]:
-                if Trait.WAITCNT in effects.traits and waits_for(effects).get(counter, issued + 1) <= issued:
-                    break
-                counts = counts_of(site.machine, effects)
-                issued += any(count.counter == counter and count.in_order for count in counts)
-                exposed.append(effects)
-            else:
-                if site.is_open_ended(index):
-                    return None
-                following = set(site.function.blocks[index].successors) - seen
-                seen |= following
-                unvisited += following
-        return exposed
+        return self._end is not None and self._aftermath.wants(source, counter)
 
 
 def edges_of_kept_waits(site: Site, nodes: Sequence[Node]) -> Iterator[Edge]:

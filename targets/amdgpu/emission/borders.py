@@ -1,0 +1,89 @@
+"""What the input had completed of the accesses that are in flight as a block starts or ends."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from functools import cache, cached_property
+
+from shadowfill.targets.amdgpu.decode import waits_for
+from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.lowering.aftermath import Aftermath
+from shadowfill.targets.amdgpu.lowering.inflight import Counters, resume
+from shadowfill.targets.amdgpu.lowering.memory import Reliance, reliance
+from shadowfill.targets.amdgpu.lowering.problem import Lowered
+from shadowfill.targets.amdgpu.lowering.site import leaves_function
+from shadowfill.targets.amdgpu.lowering.waits import completions
+
+
+class Borders:
+    """An access from before the block is its own token. One of the block is (op, iteration)."""
+
+    def __init__(self, lowered: Lowered):
+        self.machine, self._lowered, self._site = lowered.site.machine, lowered, lowered.site
+        places = completions(self._site, lowered.in_flight) if lowered.in_flight else {}
+        self._places = {key: places[key] for key in lowered.in_flight if key in places}
+        self._wanted = cache(self._is_wanted)
+        self._left = [resume(self.machine, lowered.in_flight)]
+
+    @property
+    def laps(self) -> int:
+        """The iterations that pass before the input has made its last wait for earlier code."""
+        return max(self._places.values(), default=0) // len(self._site.code)
+
+    @property
+    def inherits_unknown(self) -> bool:
+        """An instruction that is not understood may be in flight, or what a caller has left."""
+        site = self._site
+        if any(Trait.UNKNOWN in effects.traits for effects, _ in self._lowered.in_flight):
+            return True
+        is_called = not site.function.descriptor and any(
+            leaves_function(code[-1]) for code in site.blocks if code
+        )
+        return is_called and not any(Trait.WAITCNT in effects.traits for effects in site.blocks[0])
+
+    def due(self, op: int, iteration: int) -> Iterator[tuple[str, Effects]]:
+        """The earlier accesses that the input had completed before this op, and that it may rely on."""
+        place = iteration * len(self._site.code) + self._lowered.nodes[op].position
+        return ((counter, source) for source, counter, at in self._relied_on.get(op, ()) if at < place)
+
+    def may_stay(self, token: Hashable, effects: Effects, counter: str, younger: int, trips: int) -> bool:
+        """Whether an access may be in flight after so many trips, with `younger` ops behind it.
+
+        The waits after the loop serve it if the input leaves it in flight too, with no more behind it.
+        """
+        if token is effects:
+            return (effects, counter) not in self._places or not self._wanted(effects, counter)
+        if not all(count.in_order for count in self.machine.counts(effects)):
+            return False
+        assert isinstance(token, tuple)
+        in_input = self._left_by_input(trips).younger().get((token, counter), younger + 1)
+        is_alike = in_input <= younger and effects.writes == self._lowered.nodes[token[0]].effects.writes
+        return is_alike or not self._wanted(effects, counter)
+
+    @cached_property
+    def _relied_on(self) -> dict[int, list[tuple[Effects, str, int]]]:
+        sources = defaultdict(list)
+        for op, node in enumerate(self._lowered.nodes):
+            if node.effects.accesses or node.has(Trait.BARRIER, Trait.FENCE, Trait.DS):
+                for (source, counter), place in self._places.items():
+                    if reliance(self._site, source, node.effects) is not Reliance.NEVER:
+                        sources[op].append((source, counter, place))
+        return sources
+
+    @cached_property
+    def _aftermath(self) -> Aftermath:
+        return Aftermath(self._site)
+
+    def _is_wanted(self, effects: Effects, counter: str) -> bool:
+        return self._aftermath.wants(effects, counter)
+
+    def _left_by_input(self, trips: int) -> Counters[Hashable]:
+        while len(self._left) <= trips:
+            counters = self._left[-1].copy()
+            ops = {node.position: op for op, node in enumerate(self._lowered.nodes)}
+            for position, effects in enumerate(self._site.code):
+                for counter, leaves in waits_for(effects).items():
+                    counters.wait(counter, leaves)
+                if counts := self.machine.counts(effects):
+                    counters.issue((ops[position], len(self._left) - 1), counts)
+            self._left.append(counters)
+        return self._left[trips]
