@@ -15,6 +15,8 @@ from shadowfill.targets.amdgpu.lowering.dataflow import ControlFlow
 from shadowfill.targets.amdgpu.lowering.trip_count import trip_count
 from shadowfill.timing.one_wave import straight_line
 
+_MOST_SIMULATED = 3000  # instructions; each further trip gains what it gains in the steady state
+
 
 @dataclass(frozen=True)
 class FrameCost:
@@ -75,8 +77,9 @@ class WholeLoop:
         if not self._site.is_loop or not (self._trips or self._ways_round):
             return None
         settled = max(2, len(layout.epilogues)) + after.unroll
+        simulated = max(settled, _MOST_SIMULATED // len(self._site.code))
         for trips in [self._trips] if self._trips else range(1, settled + 1):
-            skipped = max(0, trips - settled) // after.unroll * after.unroll
+            skipped = max(0, trips - simulated) // after.unroll * after.unroll
             saved = skipped * (self._before.cycles - after.cycles)
             if any(self._loss(way, layout, trips - skipped) > saved for way in range(len(self._contexts))):
                 which = "its trip count of" if self._trips else "a trip count, in an outer loop, of"

@@ -97,12 +97,14 @@ def reliance(site: Site, source: Effects, later: Effects) -> Reliance:
     if is_ordered(first, second):
         return Reliance.ALWAYS
     found = Reliance.NEVER
+    # Addresses of such different kinds cannot be compared, whatever the user promises.
+    is_mixed = Trait.LDS_DMA in source.traits or Trait.FLAT in source.traits ^ later.traits
     for one, other in product(source.accesses, later.accesses):
         shared = spaces_of(site, source, one) & spaces_of(site, later, other)
         if one.writes and other.writes and "global" in shared:
             return Reliance.ALWAYS
         if shared and (one.writes or other.writes):
-            found = Reliance.IF_OVERLAPPING
+            found = Reliance.ALWAYS if is_mixed else Reliance.IF_OVERLAPPING
     return found
 
 
