@@ -3,8 +3,9 @@
 docs/reference.md describes these names. Each is imported on first use, so that the command starts quickly.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from shadowfill.ir.imports import load
 
 if TYPE_CHECKING:
     from shadowfill.auditing import audit
@@ -30,10 +31,10 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     if name == "triton":
-        return import_module("shadowfill.triton")
+        return load("triton")
     if name not in _HOMES:
         raise AttributeError(f"module 'shadowfill' has no attribute {name!r}")
-    return getattr(import_module(f"shadowfill.{_HOMES[name]}"), name)
+    return getattr(load(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

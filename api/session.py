@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ from shadowfill.ir.errors import InputError
 Outcome = TypeVar("Outcome")
 Listener = Callable[[Progress], None]
 
+_SIGNAL_SECONDS = 0.1
 _MOST = 2**31 - 1  # CP-SAT's parameters have 32 bits
 _RANGES = {
     "time_limit": (0.001, 10**7),
@@ -78,7 +79,14 @@ def until_interrupted(work: Callable[[], Outcome], budget: Budget) -> Outcome:
 
     threading.Thread(target=run, name="shadowfill", daemon=True).start()
     try:
-        return outcome.result()
+        return _awaited(outcome)
     except KeyboardInterrupt:
         budget.stop.set()
-        return outcome.result()
+        return _awaited(outcome)
+
+
+def _awaited(outcome: Future[Outcome]) -> Outcome:
+    """An endless wait would miss a signal that another thread took, or whose handler a library has reset."""
+    while not outcome.done():
+        wait([outcome], _SIGNAL_SECONDS)
+    return outcome.result()

@@ -1,6 +1,5 @@
 """Runs an auditor over files or generated inputs, groups what it finds and makes a test of each group."""
 
-import importlib
 import math
 import time
 from collections import defaultdict
@@ -16,6 +15,7 @@ from shadowfill.auditors.functions import alone, functions_of
 from shadowfill.auditors.shrink import shrink
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text
+from shadowfill.ir.imports import load
 from shadowfill.toolchain.programs import ToolError
 
 PASSES = ("unpack", "fma", "live-reg", "pipeliner")
@@ -26,7 +26,7 @@ _SHARES = 4  # few files need their share of the time, so each may take several
 def auditor_of(name: str) -> Auditor:
     if name not in PASSES:
         raise InputError(f"there is no audit of `{name}`", hint=f"choose from {', '.join(PASSES)}")
-    auditor: Auditor = importlib.import_module(f"shadowfill.auditors.{name.replace('-', '_')}").AUDITOR
+    auditor: Auditor = load(f"auditors.{name.replace('-', '_')}").AUDITOR
     return auditor
 
 

@@ -1,7 +1,6 @@
 """Chooses the flow for a file, by its suffix and then by its content."""
 
 import re
-from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
@@ -9,6 +8,7 @@ from shadowfill.flows.options import Options
 from shadowfill.flows.results import Result
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
+from shadowfill.ir.imports import load
 
 _AMDGPU_ASSEMBLY = re.compile(
     r"^[ \t]*(?:\.amd(?:gcn|hsa|gpu)_|(?:[vs]|ds|global|buffer|flat)_\w+[ \t]+[-\w|\[])", re.M | re.I
@@ -32,7 +32,7 @@ def flow_for(path: Path, text: str, options: Options) -> Flow:
         name = flow_name(path.suffix.lower(), text, options)
     except InputError as error:
         raise error.in_file(str(path)) from None
-    return cast(Flow, import_module(f"shadowfill.flows.{name}"))
+    return cast(Flow, load(f"flows.{name}"))
 
 
 def flow_name(suffix: str, text: str, options: Options) -> str:

@@ -13,7 +13,6 @@ proved for each edge into it, so a misleading name can make the proof fail, but 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
 from typing import Literal
 
 import z3
@@ -22,6 +21,7 @@ from z3 import z3util
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.llvm_ir import IrFunction, Operand, Shape, Statement, constant_lanes, renamed, shape_of
 from shadowfill.ir.llvm_ir_webs import Form
+from shadowfill.oracle.semantics.z3_context import cached_per_thread, check, context
 
 _REMOVABLE = re.compile(r"(?!store|call|invoke|fence|atomicrmw|cmpxchg|va_arg|load (volatile|atomic))")
 
@@ -182,10 +182,9 @@ class _Comparison:
             claim = z3.simplify(bad & ~expected.poison != 0)
             if z3.is_false(claim):
                 continue
-            solver = z3.SolverFor("QF_BV")
-            solver.set(timeout=max(1, int(min(self.budget.seconds_left, 60) * 1000)))
+            solver = z3.Tactic("qfbv", context()).solver()
             solver.add(claim)
-            answer = solver.check()
+            answer = check(solver, min(self.budget.seconds_left, 60))
             if answer == z3.unknown:
                 raise _Undecided("Z3 ran out of time")
             if answer == z3.sat:
@@ -295,18 +294,18 @@ def _index(statement: Statement, lanes: int) -> int:
     return index
 
 
-@lru_cache(maxsize=4096)
+@cached_per_thread
 def _unknown(name: str, shape: Shape, may_be_poison: bool) -> _Bits:
-    value = z3.BitVec(name, shape.bits)
+    value = z3.BitVec(name, shape.bits, context())
     if not may_be_poison:
-        return _Bits(value, z3.BitVecVal(0, shape.bits))
-    flags = [_filled(z3.Bool(f"{name} poison {lane}"), shape.width) for lane in range(shape.lanes)]
+        return _Bits(value, _constant(0, shape.bits).value)
+    flags = [_filled(z3.Bool(f"{name} poison {lane}", context()), shape.width) for lane in range(shape.lanes)]
     return _Bits(value, z3.Concat(flags[::-1]) if flags[1:] else flags[0])
 
 
-@cache
+@cached_per_thread
 def _constant(value: int | None, width: int) -> _Bits:
-    return _Bits(z3.BitVecVal(value or 0, width), z3.BitVecVal(-(value is None), width))
+    return _Bits(*(z3.BitVecVal(each, width, context()) for each in (value or 0, -(value is None))))
 
 
 def _filled(condition: z3.BoolRef | bool, width: int) -> z3.BitVecRef:
@@ -319,7 +318,7 @@ def _arbitrary_where(bits: _Bits) -> z3.BitVecRef:
 
 
 def _frozen(bits: _Bits) -> _Bits:
-    return _Bits(_arbitrary_where(bits), z3.BitVecVal(0, bits.value.size()))
+    return _Bits(_arbitrary_where(bits), _constant(0, bits.value.size()).value)
 
 
 def _join(parts: list[_Bits]) -> _Bits:

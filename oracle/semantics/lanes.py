@@ -12,7 +12,8 @@ from itertools import count
 import z3
 
 from shadowfill.oracle.semantics.operands import selector
-from shadowfill.oracle.semantics.smt import LOCK, Expression
+from shadowfill.oracle.semantics.smt import Expression
+from shadowfill.oracle.semantics.z3_context import check, context
 from shadowfill.targets.amdgpu.effects import Effects
 
 _SIGN = 1 << 31
@@ -30,18 +31,18 @@ class _Half:
     def value(self, registers: Expression) -> Expression:
         dwords = [registers[source] for source in self.sources]
         inputs = [z3.If(negated, x ^ _SIGN, x) for x, negated in zip(dwords, self.negated, strict=True)]
-        return z3.Function(self.function, *[z3.BitVecSort(32)] * (len(inputs) + 1))(*inputs)
+        return z3.Function(self.function, *[z3.BitVecSort(32, context())] * (len(inputs) + 1))(*inputs)
 
 
 def _always_agree(packed: Sequence[_Half], split: Sequence[_Half], *premises: Expression) -> bool:
-    start = together = apart = z3.Array("registers", z3.IntSort(), z3.BitVecSort(32))
+    start = together = apart = z3.Array("registers", z3.IntSort(context()), z3.BitVecSort(32, context()))
     for half in packed:
         together = z3.Store(together, half.result, half.value(start))
     for half in split:
         apart = z3.Store(apart, half.result, half.value(apart))
-    solver = z3.SimpleSolver()
+    solver = z3.SimpleSolver(context())
     solver.add(*premises, together != apart)
-    return bool(solver.check() == z3.unsat)
+    return bool(check(solver) == z3.unsat)
 
 
 def stands_in(packed: Effects, code: Sequence[Effects]) -> bool:
@@ -51,9 +52,8 @@ def stands_in(packed: Effects, code: Sequence[Effects]) -> bool:
         return False
     if any(operand.abs for each in code for operand in each.instruction.operands):
         return False
-    with LOCK:
-        halves = [_packed_half(packed, high, places) for high in (0, 1)]
-        return _always_agree(halves, [_plain(each, places) for each in code])
+    halves = [_packed_half(packed, high, places) for high in (0, 1)]
+    return _always_agree(halves, [_plain(each, places) for each in code])
 
 
 def _function(effects: Effects) -> str:
@@ -86,17 +86,19 @@ def is_safe_without_clobber(source_count: int, *, high_first: bool, guarded: int
     """Proves, for all registers, selectors and negations at once, that an order is legal if the second
     half does not read the first half's result. Only the first `guarded` sources are held to that.
     """
-    with LOCK:
-        result, *pairs = (z3.Int(f"pair{index}") for index in range(source_count + 1))
-        halves = [
-            _Half(
-                "arithmetic",
-                result + high,
-                [pair + z3.If(z3.Bool(f"select{high}.{index}"), 1, 0) for index, pair in enumerate(pairs)],
-                [z3.Bool(f"negate{high}.{index}") for index in range(source_count)],
-            )
-            for high in (0, 1)
-        ]
-        first, second = halves[::-1] if high_first else halves
-        unread = (source != first.result for source in second.sources[:guarded])
-        return _always_agree(halves, [first, second], *unread)
+    result, *pairs = (z3.Int(f"pair{index}", context()) for index in range(source_count + 1))
+    halves = [
+        _Half(
+            "arithmetic",
+            result + high,
+            [
+                pair + z3.If(z3.Bool(f"select{high}.{index}", context()), 1, 0)
+                for index, pair in enumerate(pairs)
+            ],
+            [z3.Bool(f"negate{high}.{index}", context()) for index in range(source_count)],
+        )
+        for high in (0, 1)
+    ]
+    first, second = halves[::-1] if high_first else halves
+    unread = (source != first.result for source in second.sources[:guarded])
+    return _always_agree(halves, [first, second], *unread)

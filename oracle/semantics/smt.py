@@ -5,7 +5,6 @@ arguments that agree in this lane alone say nothing of its results.
 """
 
 import operator
-import threading
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ import z3
 
 from shadowfill.oracle.semantics.floats import FORMATS, KEEP_INPUTS, KEEP_RESULT, ROUNDING, SATURATE, Format
 from shadowfill.oracle.semantics.terms import Term, cone, is_free
+from shadowfill.oracle.semantics.z3_context import check, context
 
 Expression = Any
 
@@ -32,8 +32,6 @@ _INTEGER: dict[str, Callable[[Expression, Expression], Expression]] = {
 }
 _ROUNDED = {"fadd": z3.fpAdd, "fmul": z3.fpMul, "fma": z3.fpFMA}
 
-# Z3's context is not safe for threads.
-LOCK = threading.Lock()
 _PROVED: set[Hashable] = set()
 
 
@@ -55,24 +53,22 @@ def differ(before: Term, after: Term, seconds: float, cut: Container[Term] = ())
     )
     if shape in _PROVED:
         return False
-    with LOCK:
-        meaning: dict[Term, Expression] = {}
-        for term in terms:
-            meaning[term] = (
-                z3.BitVec(f"x{place[term]}", term.bits)
-                if term in inputs
-                else express(term, [meaning[arg] for arg in term.args])
-            )
-        solver = z3.Solver()
-        solver.set(timeout=max(1, int(1000 * seconds)))
-        solver.add(z3.simplify(meaning[before] != meaning[after]))
-        answer = solver.check()
-        if answer == z3.sat:
-            model = solver.model()
-            return {term: model.eval(meaning[term], model_completion=True).as_long() for term in inputs}
-        if answer == z3.unsat:
-            _PROVED.add(shape)
-        return bool(answer != z3.unsat)
+    meaning: dict[Term, Expression] = {}
+    for term in terms:
+        meaning[term] = (
+            z3.BitVec(f"x{place[term]}", term.bits, context())
+            if term in inputs
+            else express(term, [meaning[arg] for arg in term.args])
+        )
+    solver = z3.Solver(ctx=context())
+    solver.add(z3.simplify(meaning[before] != meaning[after]))
+    answer = check(solver, seconds)
+    if answer == z3.sat:
+        model = solver.model()
+        return {term: model.eval(meaning[term], model_completion=True).as_long() for term in inputs}
+    if answer == z3.unsat:
+        _PROVED.add(shape)
+    return bool(answer != z3.unsat)
 
 
 def express(term: Term, args: Sequence[Expression]) -> Expression:
@@ -80,7 +76,7 @@ def express(term: Term, args: Sequence[Expression]) -> Expression:
     sign = 1 << term.bits - 1
     match term.op:
         case "constant":
-            return z3.BitVecVal(term.detail, term.bits)
+            return z3.BitVecVal(term.detail, term.bits, context())
         case "extract":
             return z3.Extract(term.detail + term.bits - 1, term.detail, args[0])
         case "select":
@@ -96,8 +92,12 @@ def express(term: Term, args: Sequence[Expression]) -> Expression:
     return _INTEGER[term.op](*args)
 
 
+def _number(pattern: Expression) -> Expression:
+    return z3.fpBVToFP(pattern, _sort(FORMATS[pattern.size()]), context())
+
+
 def _sort(form: Format) -> Expression:
-    return z3.FPSort(form.bits - form.fraction - 1, form.fraction + 1)
+    return z3.FPSort(form.bits - form.fraction - 1, form.fraction + 1, context())
 
 
 def _flushed(pattern: Expression, keep: Expression) -> Expression:
@@ -106,26 +106,28 @@ def _flushed(pattern: Expression, keep: Expression) -> Expression:
 
 
 def _rounded(term: Term, patterns: Sequence[Expression], control: Expression) -> Expression:
-    form = FORMATS[term.bits]
-    numbers = [z3.fpBVToFP(_flushed(x, control & KEEP_INPUTS), _sort(FORMATS[x.size()])) for x in patterns]
-    rounding = z3.RTZ()
-    for code, mode in enumerate((z3.RNE(), z3.RTP(), z3.RTN())):
+    form, ctx = FORMATS[term.bits], context()
+    numbers = [_number(_flushed(x, control & KEEP_INPUTS)) for x in patterns]
+    rounding = z3.RTZ(ctx)
+    for code, mode in enumerate((z3.RNE(ctx), z3.RTP(ctx), z3.RTN(ctx))):
         rounding = z3.If(control & ROUNDING == code, mode, rounding)
     if term.op == "fconvert":
-        result = z3.fpFPToFP(rounding, numbers[0], _sort(form))
+        result = z3.fpFPToFP(rounding, numbers[0], _sort(form), ctx)
     else:
-        first = z3.fpNeg(numbers[0]) if term.detail.negated else numbers[0]
-        result = _ROUNDED[term.op](rounding, first, *numbers[1:])
-    pattern = z3.fpToIEEEBV(result)
-    overflowed = z3.And(z3.fpIsInf(result), *(z3.Not(z3.fpIsInf(number)) for number in numbers))
+        first = z3.fpNeg(numbers[0], ctx) if term.detail.negated else numbers[0]
+        result = _ROUNDED[term.op](rounding, first, *numbers[1:], ctx)
+    pattern = z3.fpToIEEEBV(result, ctx)
+    overflowed = z3.And(z3.fpIsInf(result, ctx), *(z3.Not(z3.fpIsInf(number, ctx)) for number in numbers))
     pattern = z3.If(z3.And(control & SATURATE != 0, overflowed), pattern - 1, pattern)
     return z3.If(
-        z3.fpIsNaN(result), z3.BitVecVal(form.nan, form.bits), _flushed(pattern, control & KEEP_RESULT)
+        z3.fpIsNaN(result, ctx),
+        z3.BitVecVal(form.nan, form.bits, ctx),
+        _flushed(pattern, control & KEEP_RESULT),
     )
 
 
 def _clamp(form: Format, pattern: Expression, nan_to_zero: Expression) -> Expression:
-    zero, one, nan = (z3.BitVecVal(value, form.bits) for value in (0, form.one, form.nan))
-    number = z3.fpBVToFP(pattern, _sort(form))
+    zero, one, nan = (z3.BitVecVal(value, form.bits, context()) for value in (0, form.one, form.nan))
+    number = _number(pattern)
     within = z3.If(number < 0, zero, z3.If(number > 1, one, pattern))
-    return z3.If(z3.fpIsNaN(number), z3.If(nan_to_zero == 1, zero, nan), within)
+    return z3.If(z3.fpIsNaN(number, context()), z3.If(nan_to_zero == 1, zero, nan), within)

@@ -6,6 +6,7 @@ by rules that the tests prove with Z3.
 
 import itertools
 import operator
+import threading
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from functools import reduce
 from typing import Any
@@ -41,6 +42,7 @@ class Term:
 
 _SERIALS = itertools.count()
 _TERMS: WeakValueDictionary[Hashable, Term] = WeakValueDictionary()
+_ADDING = threading.Lock()  # a weak table's `setdefault` is not atomic
 
 
 def signed(value: int, bits: int) -> int:
@@ -110,7 +112,8 @@ def make(op: str, args: tuple[Term, ...], bits: int, detail: Hashable = None) ->
     term = Term(op, args, bits, detail)
     if op in _FOLDED and all(arg.op == "constant" for arg in args):
         return constant(compute(term, [arg.detail for arg in args]), bits)
-    return _TERMS.setdefault(key, term)
+    with _ADDING:
+        return _TERMS.setdefault(key, term)
 
 
 def constant(value: int, bits: int = 32) -> Term:

@@ -14,6 +14,7 @@ from shadowfill.oracle.semantics.floats import FORMATS, IEEE
 from shadowfill.oracle.semantics.samples import edge_values
 from shadowfill.oracle.semantics.smt import express
 from shadowfill.oracle.semantics.terms import compute, make, symbol
+from shadowfill.oracle.semantics.z3_context import context
 from shadowfill.toolchain import programs
 
 OPERATIONS = {"fadd": (floats.add, 2), "fmul": (floats.multiply, 2), "fma": (floats.multiply_add, 3)}
@@ -106,7 +107,7 @@ def test_z3_and_the_concrete_run_agree_on_every_op():
             terms += [make("fmul", (x, y, control), bits, Flags(negated))]
             terms += [make("fma", (x, y, z, control), bits, Flags(negated))]
     for term in terms:
-        variables = [z3.BitVec(f"v{index}", arg.bits) for index, arg in enumerate(term.args)]
+        variables = [z3.BitVec(f"v{index}", arg.bits, context()) for index, arg in enumerate(term.args)]
         meaning = express(term, variables)
         for _ in range(60):
             values = [
@@ -114,7 +115,7 @@ def test_z3_and_the_concrete_run_agree_on_every_op():
                 for arg in term.args
             ]
             pairs = [
-                (each, z3.BitVecVal(value, each.size()))
+                (each, z3.BitVecVal(value, each.size(), context()))
                 for each, value in zip(variables, values, strict=True)
             ]
             assert z3.simplify(z3.substitute(meaning, *pairs)).as_long() == compute(term, values), (

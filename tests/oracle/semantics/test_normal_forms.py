@@ -7,6 +7,7 @@ from shadowfill.oracle.semantics.arithmetic import Flags, fabs, fconvert, fma, f
 from shadowfill.oracle.semantics.floats import FORMATS, IEEE, NEAREST, TOWARD_ZERO, UPWARD
 from shadowfill.oracle.semantics.smt import express
 from shadowfill.oracle.semantics.terms import Term, concat, cone, constant, extract, integer, select, symbol
+from shadowfill.oracle.semantics.z3_context import context
 
 X, Y, Z = (symbol(name, 16) for name in "xyz")
 BIT, ONES, CONTROL = symbol("bit", 1), constant(-1, 16), symbol("control", 5)
@@ -21,8 +22,10 @@ def are_equal(one, other, *, but_for_nans):
     meaning = {}
     for term in cone([one, other]):
         args = [meaning[arg] for arg in term.args]
-        meaning[term] = z3.BitVec(term.detail, term.bits) if term.op == "symbol" else express(term, args)
-    solver = z3.Solver()
+        meaning[term] = (
+            z3.BitVec(term.detail, term.bits, context()) if term.op == "symbol" else express(term, args)
+        )
+    solver = z3.Solver(ctx=context())
     solver.add(meaning[one] != meaning[other])
     if but_for_nans:
         form = FORMATS[one.bits]
