@@ -13,7 +13,6 @@ import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ from triton import knobs
 from shadowfill.flows.options import Options
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text, write_text
+from shadowfill.ir.release import source_digest
 from shadowfill.session import make_options
 
 __all__ = ["KernelKept", "disable", "enable"]
@@ -52,7 +52,7 @@ def enable(**options: Any) -> None:
         chosen = replace(chosen, target=chosen.target.resolve())
     # The number of cores is left out, so that machines can share a cache.
     key = _digest(
-        version("shadowfill"),
+        source_digest(),
         *_flags(replace(chosen, workers=None, target=None)),
         read_text(chosen.target) if chosen.target else "",
     )

@@ -4,28 +4,16 @@ import hashlib
 import json
 import platform
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from shadowfill.ir.errors import InputError
+from shadowfill.ir.release import source_digest
 from shadowfill.toolchain.programs import ToolError, find, run
 
-_PACKAGES = (
-    "auditors",
-    "benchmarks",
-    "flows",
-    "heuristics",
-    "ir",
-    "oracle",
-    "solver",
-    "targets",
-    "toolchain",
-)
-_SOURCE_SUFFIXES = (".py", ".toml", ".tsv", ".json", ".s", ".c", ".cpp")
 _SPARE_SECONDS = 60.0
 
 
@@ -64,12 +52,8 @@ class Job:
 
 
 def versions(llc: str | None = None) -> dict[str, str]:
-    """`source` is a digest of shadowfill's files, which change between releases too."""
     found = {name: version(name) for name in ("shadowfill", "ortools", "z3-solver")}
-    digest = hashlib.sha256()
-    for path in _source_files():
-        digest.update(path.read_bytes())
-    found |= {"source": digest.hexdigest()[:12], "python": platform.python_version()}
+    found |= {"source": source_digest(), "python": platform.python_version()}
     try:
         stated = re.search(r"LLVM version (\S+)", run([find("llc", llc), "--version"]).stdout)
     except (InputError, ToolError):
@@ -78,10 +62,3 @@ def versions(llc: str | None = None) -> dict[str, str]:
     if llc:  # a developer's build keeps its version number from one change to the next
         found["llc_built"] = str(Path(find("llc", llc)).stat().st_mtime_ns)
     return found
-
-
-def _source_files() -> Iterator[Path]:
-    yield from sorted(Path(str(files("shadowfill"))).glob("*.py"))
-    for package in _PACKAGES:
-        paths = Path(str(files(f"shadowfill.{package}"))).rglob("[!.]*")
-        yield from sorted(path for path in paths if path.suffix in _SOURCE_SUFFIXES)

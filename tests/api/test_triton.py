@@ -116,6 +116,17 @@ def test_the_key_for_tritons_caches_follows_the_options_and_the_target_file():
     assert key(workers=7) == keys[0]
 
 
+def test_both_caches_forget_what_other_sources_wrote_under_the_same_version(tmp_path, monkeypatch):
+    source, solves = tmp_path / "rules.py", []
+    monkeypatch.setattr(shadowfill.triton, "_solve", lambda text, _: solves.append(text) or (text, []))
+    monkeypatch.setattr("shadowfill.ir.release._source_files", lambda: [source])
+    for rules, solved in (("old", 1), ("old", 1), ("new", 2)):
+        source.write_text(rules)
+        shadowfill.triton.enable(**QUICK)
+        compiled()
+        assert len(solves) == solved
+
+
 def test_a_chip_without_a_model_is_kept_with_a_warning():
     plain = compiled("gfx1100", 32)
     shadowfill.triton.enable(**QUICK)
