@@ -2,17 +2,20 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from shadowfill.auditors.auditor import Auditor, Setup, Source
-from shadowfill.auditors.findings import AuditResult
+from shadowfill.auditors.findings import AuditResult, Group
 from shadowfill.auditors.runner import auditor_of, files_in, generated, run_audit
 from shadowfill.flows.options import Options
+from shadowfill.flows.outputs import input_files, unused_name
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import write_text
 from shadowfill.ir.graph_writer import write_graph
+from shadowfill.ir.imports import load
 from shadowfill.ir.problem import Problem
 from shadowfill.session import make_budget, make_options, until_interrupted
 
@@ -48,6 +51,7 @@ def audit(
         mcpu=chosen.mcpu,
         target=chosen.target,
         llc=chosen.llc,
+        llc_flags=chosen.llc_flags,
         opt=chosen.opt,
         fp_contract=chosen.fp_contract,
         latencies=chosen.latencies,
@@ -69,10 +73,19 @@ def audit(
         return run_audit(auditor, [*sources, *made], setup, tests=bool(generate or folder))
 
     result = until_interrupted(work, setup.budget)
-    for group in result.groups:
-        if folder and group.test and group.test_name:
-            write_text(folder / group.test_name, group.test)
-    return result
+    if not folder:
+        return result
+    read = input_files([each for each in sources if isinstance(each, Path)], chosen)
+    return replace(result, groups=tuple(_saved(group, folder, read) for group in result.groups))
+
+
+def _saved(group: Group, folder: Path, inputs: list[Path]) -> Group:
+    """The folder may hold the inputs, as when the tests of an earlier audit are audited again."""
+    if not (group.test and group.test_name):
+        return group
+    path = unused_name(folder / group.test_name, inputs)
+    write_text(path, group.test)
+    return replace(group, test_name=path.name)
 
 
 def _auditor(subject: str | Callable[[Any], Any], role: str, options: Options) -> Auditor:
@@ -80,12 +93,14 @@ def _auditor(subject: str | Callable[[Any], Any], role: str, options: Options) -
         return auditor_of(subject)
     if role in _REPLACEABLE:
         return auditor_of(role)
-    from shadowfill.flows.own_heuristics import rewriter_auditor, scheduler_auditor
-
     if role not in ("scheduler", "rewriter"):
         hint = f"choose from scheduler, rewriter, {', '.join(_REPLACEABLE)}"
         raise InputError(f"there is no role `{role}`", hint=hint)
-    return (scheduler_auditor if role == "scheduler" else rewriter_auditor)(subject, options)
+    own = load("flows.own_heuristics")
+    auditor: Auditor = (own.scheduler_auditor if role == "scheduler" else own.rewriter_auditor)(
+        subject, options
+    )
+    return auditor
 
 
 def _folder(out: str | PathLike[str] | None) -> Path | None:

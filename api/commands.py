@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shadowfill.flows.choice import flow_for
-from shadowfill.flows.outputs import refuse_unusable, write_outputs
+from shadowfill.flows.outputs import input_files, refuse_unusable, write_outputs
 from shadowfill.flows.results import Result
 from shadowfill.ir.files import read_text
+from shadowfill.ir.imports import load
 from shadowfill.session import Listener, make_budget, make_options, until_interrupted
 
 if TYPE_CHECKING:
@@ -35,14 +36,15 @@ def solve(
     budget = make_budget(chosen, stop, listener)
     source, out, graph = Path(file), _path(output), _path(emit_graph)
     text = read_text(source)
-    refuse_unusable(source, [out, graph])
+    inputs = input_files([source], chosen)
+    refuse_unusable(inputs, [out, graph])
 
     def work() -> Result:
         suffix = out.suffix.lower() if out else ""
         return flow_for(source, text, chosen).solve(str(file), text, chosen, budget, suffix)
 
     result = until_interrupted(work, budget)
-    write_outputs(result, out, graph)
+    write_outputs(result, inputs, out, graph)
     return result
 
 
@@ -51,9 +53,10 @@ def analyze(file: File, *, emit_graph: File | None = None, **options: Any) -> Re
     chosen = make_options(options)
     source, graph = Path(file), _path(emit_graph)
     text = read_text(source)
-    refuse_unusable(source, [graph])
+    inputs = input_files([source], chosen)
+    refuse_unusable(inputs, [graph])
     result = flow_for(source, text, chosen).analyze(str(file), text, chosen)
-    write_outputs(result, None, graph)
+    write_outputs(result, inputs, None, graph)
     return result
 
 
@@ -61,8 +64,7 @@ def verify(
     before: File, after: File, *, stop: threading.Event | None = None, **options: Any
 ) -> "Verification":
     """Whether `after` is a legal replacement for `before`. Raises InputError."""
-    from shadowfill.flows import verification
-
+    verification = load("flows.verification")
     chosen = make_options(options)
     budget = make_budget(chosen, stop, None)
     old, new = read_text(Path(before)), read_text(Path(after))

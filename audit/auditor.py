@@ -47,6 +47,7 @@ class Setup:
     mcpu: str | None = None
     target: Path | None = None
     llc: str | None = None
+    llc_flags: str | None = None
     opt: str | None = None
     fp_contract: Literal["off", "fast"] = "off"
     latencies: Literal["true", "llvm"] = "true"

@@ -35,7 +35,9 @@ _FLAGS: dict[str, tuple[str, ...]] = {"default": (), "tuned": TUNED, "detector":
 
 def audit(source: Source, setup: Setup) -> Iterator[FunctionAudit]:
     llc = Llc(chosen=setup.llc, seconds=min(setup.hang_seconds, setup.budget.seconds_left + 1))
-    read = read_source(source.path, source.text, source.is_mir, setup.mcpu, setup.target, llc)
+    read = read_source(
+        source.path, source.text, source.is_mir, setup.mcpu, setup.target, llc, setup.llc_flags
+    )
     first_line = {piece.name: piece.line for piece in functions_of(source)}
     loops = {
         each: list(find_loops(read.file, each, read.table, keep_copies=True)) for each in read.file.functions

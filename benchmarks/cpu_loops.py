@@ -136,7 +136,9 @@ def _compiled(file: Path, options: Options) -> CpuSource:
             text = compile_c(text, load_table(options.mcpu, options.target), f"-I{file.parent}")
         except ToolError as error:
             raise refusal(error, text, str(file)) from None
-    return read_source(str(file), text, False, options.mcpu, options.target, Llc(chosen=options.llc))
+    return read_source(
+        str(file), text, False, options.mcpu, options.target, Llc(chosen=options.llc), options.llc_flags
+    )
 
 
 def _line(rows: Sequence[Row]) -> str:

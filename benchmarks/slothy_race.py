@@ -17,7 +17,9 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import shadowfill
+from shadowfill.flows.outputs import refuse_unusable
 from shadowfill.ir.budget import Progress
+from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import write_text
 from shadowfill.ir.graph_writer import write_graph
 from shadowfill.oracle.schedule import check_schedule
@@ -121,8 +123,13 @@ def main() -> None:
     arguments = parser.parse_args()
     if not find_spec("slothy"):
         parser.error("the race needs SLOTHY: pip install 'shadowfill[slothy]'")
+    loops = arguments.loops or sorted(LOOPS.glob("*.s"))
+    try:
+        refuse_unusable(loops, [arguments.out])
+    except InputError as error:
+        parser.error(str(error))
     rows: list[Row] = []
-    for loop in arguments.loops or sorted(LOOPS.glob("*.s")):
+    for loop in loops:
         for row in race(loop, arguments.cap, arguments.workers):
             rows.append(row)
             print(row_line(row), flush=True)

@@ -40,7 +40,11 @@ Occupancy = Annotated[
 LdsBytes = Annotated[int, _option("--lds-bytes", "N", "LDS given at launch. It counts towards occupancy.")]
 Objective = Annotated[
     ObjectiveName,
-    _option("--objective", "unit|wave", "AMDGPU: fewest clocks with the compute unit full, or one wave's least II."),
+    _option(
+        "--objective",
+        "unit|wave",
+        "AMDGPU: fewest clocks with the compute unit full, or one wave's least II.",
+    ),
 ]
 WavesPerSimd = Annotated[
     int | None, _option("--waves-per-simd", "N", "AMDGPU: waves that run together. Default: from the file.")
@@ -50,7 +54,9 @@ GroupWaves = Annotated[
 ]
 BarrierSkew = Annotated[
     int | None,
-    _option("--barrier-skew", "0|1", "AMDGPU: half a workgroup runs one barrier behind. Default: from the file."),
+    _option(
+        "--barrier-skew", "0|1", "AMDGPU: half a workgroup runs one barrier behind. Default: from the file."
+    ),
 ]
 MemoryLatency = Annotated[
     int | None, _option("--memory-latency", "CLOCKS", "AMDGPU: of vector memory. Default: the target's.")
@@ -77,6 +83,10 @@ Rewrite = Annotated[
     _option("--rewrite", "live-reg", "LLVM IR: choose which small vectors cross blocks packed."),
 ]
 Llc = Annotated[str | None, _option("--llc", "PATH", "The llc to run. Default: llc-22, then llc.")]
+LlcFlags = Annotated[
+    str | None,
+    _option("--llc-flags", "FLAGS", "ARM, AArch64: what IR does not record, such as -relocation-model=rwpi."),
+]
 Opt = Annotated[str | None, _option("--opt", "PATH", "The opt to run. Default: opt-22, then opt.")]
 Workers = Annotated[int | None, _option("--workers", "N", "Solver threads. Default: the usable cores.")]
 Seed = Annotated[int, _option("--seed", "N", "Seed of the search.")]

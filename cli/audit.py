@@ -11,7 +11,8 @@ import shadowfill
 from shadowfill.cli import arguments as shared
 from shadowfill.cli.arguments import DEFAULTS, api_options
 from shadowfill.cli.terminal import say, say_json, warn
-from shadowfill.flows.outputs import refuse_unusable
+from shadowfill.flows.options import Options
+from shadowfill.flows.outputs import input_files, refuse_unusable
 from shadowfill.ir.errors import diagnostic
 from shadowfill.ir.files import write_text
 
@@ -43,6 +44,7 @@ def audit(
     generate: Generate = 0,
     out: Out = None,
     llc: shared.Llc = None,
+    llc_flags: shared.LlcFlags = None,
     opt: shared.Opt = None,
     mcpu: shared.Mcpu = None,
     target: shared.Target = None,
@@ -67,8 +69,8 @@ def audit(
       shadowfill audit live-reg kernel.ll --mcpu gfx942
       shadowfill audit pipeliner k.ll --mcpu neoverse-n1
     """
-    for given in (None, *(files or ())):
-        refuse_unusable(given, [report])
+    named = Options(target=target, llc=llc, opt=opt)
+    refuse_unusable(input_files(files or (), named), [report])
     stop = threading.Event()
     result = shadowfill.audit(
         subject,
@@ -86,8 +88,8 @@ def audit(
     if report:
         from shadowfill.cli.report.pages import audit_page
 
-        for file in result.files:
-            refuse_unusable(Path(file.path), [report])
+        tests = [out / group.test_name for group in result.groups if out and group.test_name]
+        refuse_unusable(input_files((Path(file.path) for file in result.files), named), [*tests, report])
         write_text(report, audit_page(result))
     if json:
         say_json(result.to_json())

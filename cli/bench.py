@@ -89,6 +89,7 @@ def bench(
     candidates: shared.Candidates = DEFAULTS.candidates,
     rewrite: shared.Rewrite = None,
     llc: shared.Llc = None,
+    llc_flags: shared.LlcFlags = None,
     opt: shared.Opt = None,
     workers: shared.Workers = None,
     seed: shared.Seed = DEFAULTS.seed,
@@ -107,12 +108,14 @@ def bench(
       shadowfill bench cpu --cluster tcp://127.0.0.1:8786
     """
     from shadowfill.benchmarks.runner.cluster import run_on_cluster
-    from shadowfill.benchmarks.runner.comparison import earlier_rows, regressions
+    from shadowfill.benchmarks.runner.comparison import earlier_rows, regressions, results_file
     from shadowfill.benchmarks.runner.isolation import run_here
     from shadowfill.benchmarks.runner.jobs import versions
     from shadowfill.benchmarks.runner.run import is_foreign, run_plan
     from shadowfill.benchmarks.runner.store import open_store
-    from shadowfill.benchmarks.runner.suites import Request, plan
+    from shadowfill.benchmarks.runner.suites import Request, plan, users_files
+    from shadowfill.flows.options import Options
+    from shadowfill.flows.outputs import input_files
 
     if cluster is not None and (jobs > 1 or not cluster.strip()):
         raise InputError("--cluster takes the address of a Dask scheduler, and no --jobs")
@@ -127,7 +130,8 @@ def bench(
     execute = (
         partial(run_on_cluster, address=cluster, warn=warn) if cluster else partial(run_here, at_once=jobs)
     )
-    with open_store(out) as store:
+    inputs = input_files(users_files(suite, chosen), Options(target=target, llc=llc, opt=opt))
+    with open_store(out, [*inputs, *([results_file(compare)] if compare else [])]) as store:
         run = run_plan(chosen, store, installed, execute, _say_progress, retry)
         if any(is_foreign(row, installed) for row in run.rows):
             warn("Some rows were made by another version of shadowfill. The next run solves them again.")

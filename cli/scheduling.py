@@ -13,7 +13,8 @@ from shadowfill.cli.children import end_hanging_children_after
 from shadowfill.cli.progress import progress_display
 from shadowfill.cli.summary import summary
 from shadowfill.cli.terminal import say, say_json, warn
-from shadowfill.flows.outputs import output_paths, refuse_unusable
+from shadowfill.flows.options import Options
+from shadowfill.flows.outputs import input_files, output_paths, refuse_unusable
 from shadowfill.flows.results import Result
 from shadowfill.ir.files import write_text
 
@@ -50,6 +51,7 @@ def solve(
     candidates: shared.Candidates = DEFAULTS.candidates,
     rewrite: shared.Rewrite = None,
     llc: shared.Llc = None,
+    llc_flags: shared.LlcFlags = None,
     opt: shared.Opt = None,
     workers: shared.Workers = None,
     seed: shared.Seed = DEFAULTS.seed,
@@ -69,7 +71,8 @@ def solve(
       shadowfill solve loop.json --limit fpr=6 --sweep fpr --json
     """
     options, stop = api_options(context.params), threading.Event()
-    refuse_unusable(file, [output, emit_graph, report])
+    inputs = input_files([file], Options(target=target, llc=llc, opt=opt))
+    refuse_unusable(inputs, [output, emit_graph, report])
     end_hanging_children_after(stop)
     with progress_display(time_limit, stop) as listener:
         result = shadowfill.solve(
@@ -81,7 +84,7 @@ def solve(
         warn(f"{output} was not written: there is no result to put in it.")
     elif not (output or json or report) and not result.exit_status:
         warn("Nothing is written without -o OUT.")
-    _finish(result, output_paths(result, output, emit_graph), report, is_solved=True, as_json=json)
+    _finish(result, inputs, output_paths(result, output, emit_graph), report, is_solved=True, as_json=json)
 
 
 def analyze(
@@ -102,6 +105,7 @@ def analyze(
     latencies: shared.Latencies = DEFAULTS.latencies,
     rewrite: shared.Rewrite = None,
     llc: shared.Llc = None,
+    llc_flags: shared.LlcFlags = None,
     opt: shared.Opt = None,
     workers: shared.Workers = None,
     seed: shared.Seed = DEFAULTS.seed,
@@ -118,19 +122,26 @@ def analyze(
       shadowfill analyze attn.s --report attn.html
       shadowfill analyze k.ll --mcpu a64fx --emit-graph k.dot
     """
-    refuse_unusable(file, [emit_graph, report])
+    inputs = input_files([file], Options(target=target, llc=llc, opt=opt))
+    refuse_unusable(inputs, [emit_graph, report])
     result = shadowfill.analyze(file, emit_graph=emit_graph, **api_options(context.params))
-    _finish(result, output_paths(result, None, emit_graph), report, is_solved=False, as_json=json)
+    _finish(result, inputs, output_paths(result, None, emit_graph), report, is_solved=False, as_json=json)
 
 
 def _finish(
-    result: Result, written: list[Path], report: Path | None, *, is_solved: bool, as_json: bool
+    result: Result,
+    inputs: list[Path],
+    written: list[Path],
+    report: Path | None,
+    *,
+    is_solved: bool,
+    as_json: bool,
 ) -> None:
     if report:
         from shadowfill.cli.report.pages import result_page
 
         written = [*written, report]
-        refuse_unusable(Path(result.path), written)
+        refuse_unusable(inputs, written)
         write_text(report, result_page(result, is_solved=is_solved))
     if as_json:
         say_json(result.to_json())

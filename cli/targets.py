@@ -54,7 +54,7 @@ def targets(
         return
     if not name and not target:
         raise InputError("-o FILE needs the NAME of a target")
-    refuse_unusable(target, [output])
+    refuse_unusable([target] if target else [], [output])
     if name and generate:
         from shadowfill.toolchain.tables import generate_table
 

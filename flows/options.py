@@ -34,6 +34,7 @@ class Options:
     candidates: int = 1
     rewrite: Literal["live-reg"] | None = None
     llc: str | None = None
+    llc_flags: str | None = None
     opt: str | None = None
     workers: int | None = None
     seed: int = 0

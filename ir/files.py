@@ -1,17 +1,21 @@
 """Reading and writing users' files, with errors that name the file."""
 
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
 
 from shadowfill.ir.errors import InputError
 
+_LONE_CR = re.compile(r"\r(?!\n)")
+
 
 def read_text(path: Path) -> str:
-    """Line ends and a byte-order mark stay as they are."""
+    """Line ends and a byte-order mark stay as they are, but in LLVM's IR and MIR a lone CR becomes LF."""
     try:
-        return path.read_bytes().decode()
+        text = path.read_bytes().decode()
+        return _LONE_CR.sub("\n", text) if path.suffix.lower() in (".ll", ".mir") else text
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", path=str(path)) from None
     except UnicodeDecodeError as error:

@@ -39,12 +39,14 @@ def stop_at_pipeliner(llc: Llc, ir: str, path: str) -> str:
 
 def finish(llc: Llc, mir: str) -> str:
     """Raises ToolError unless LLVM's verifier accepts the code after every pass."""
-    return llc.run(mir, "-start-after=pipeliner", "-verify-machineinstrs", mir=True).stdout
+    flags = ("-start-after=pipeliner", "-verify-machineinstrs", *llc.finishing_flags)
+    return llc.run(mir, *flags, mir=True).stdout
 
 
 def compile_plain(llc: Llc, text: str, path: str, mir: bool) -> str:
     """Assembly in which no loop is pipelined."""
-    return llc.read(text, path, "-start-after=pipeliner" if mir else _NO_PIPELINER, mir=mir)
+    start = "-start-after=pipeliner" if mir else _NO_PIPELINER
+    return llc.read(text, path, start, *llc.finishing_flags, mir=mir)
 
 
 def lost_in_mir(llc: Llc, mir: str, plain: str) -> str | None:

@@ -17,11 +17,15 @@ _PRODUCER = re.compile(r"(?:clang|LLVM) version (\d+)")
 
 @dataclass(frozen=True)
 class Llc:
-    """A build of llc with the flags that every run gets. `chosen` is the user's `--llc`."""
+    """A build of llc with the flags that every run gets. `chosen` is the user's `--llc`.
+
+    `finishing_flags` are for the runs whose assembly the user gets.
+    """
 
     flags: tuple[str, ...] = ()
     chosen: str | None = None
     seconds: float = 60.0
+    finishing_flags: tuple[str, ...] = ()
 
     def run(self, text: str, *flags: str, mir: bool = False) -> "subprocess.CompletedProcess[str]":
         """Raises ToolError if llc refuses the text, crashes or hangs."""

@@ -11,9 +11,13 @@ from shadowfill.ir.errors import InputError
 _PROVED = ("optimal", "infeasible")
 
 
+def results_file(place: Path) -> Path:
+    return place / RESULTS if place.is_dir() else place
+
+
 def earlier_rows(place: Path, plan: Plan) -> list[Row]:
     """The rows of this suite in a results file or its folder. A lone suite may have been renamed."""
-    path = place / RESULTS if place.is_dir() else place
+    path = results_file(place)
     rows = list(read_rows(path))
     if len({row.suite for row in rows}) > 1:
         rows = [row for row in rows if row.suite == plan.suite]

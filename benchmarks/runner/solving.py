@@ -112,7 +112,9 @@ def _loops(flow: str, path: str, text: str, options: Options) -> Mapping[str | N
 
 def _cpu_source(path: str, text: str, options: Options) -> CpuSource:
     is_mir = path.lower().endswith(".mir")
-    return read_source(path, text, is_mir, options.mcpu, options.target, Llc(chosen=options.llc))
+    return read_source(
+        path, text, is_mir, options.mcpu, options.target, Llc(chosen=options.llc), options.llc_flags
+    )
 
 
 def _cpu_loops(source: CpuSource) -> dict[str, MirLoop | Skipped]:

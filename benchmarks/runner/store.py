@@ -43,7 +43,7 @@ class Store:
 
 
 @contextmanager
-def open_store(folder: Path) -> Iterator[Store]:
+def open_store(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Store]:
     """Two runs in one folder would double its rows, so the second is refused."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -56,7 +56,7 @@ def open_store(folder: Path) -> Iterator[Store]:
         except BlockingIOError:
             hint = "wait for it, or give another --out"
             raise InputError("another `bench` is writing here", path=str(folder), hint=hint) from None
-        refuse_unusable(None, (folder / name for name in (RESULTS, TABLE, PAGE)))
+        refuse_unusable(inputs, (folder / name for name in (RESULTS, TABLE, PAGE)))
         yield Store(folder / RESULTS)
     finally:
         os.close(lock)

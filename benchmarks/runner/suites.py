@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from shadowfill.benchmarks.runner.folders import SCHEDULERS, file_job, folder_jobs, table_rows
+from shadowfill.benchmarks.runner.folders import LAUNCH, SCHEDULERS, file_job, folder_jobs, table_rows
 from shadowfill.benchmarks.runner.jobs import Job
 from shadowfill.flows.options import Options
 from shadowfill.ir.documents import nearest
@@ -66,6 +66,15 @@ def plan(request: Request) -> Plan:
         replace(job, files={**job.files, **target}) for job in suite.jobs(replace(request, options=options))
     ]
     return Plan(jobs[0].suite, _chosen(jobs, request), frozenset(job.file for job in jobs))
+
+
+def users_files(suite: str, chosen: Plan) -> list[Path]:
+    """Those of a folder or file that stands for a suite."""
+    if suite in SUITES:
+        return []
+    root = Path(suite) if Path(suite).is_dir() else Path(suite).parent
+    paths = [root / name for name in chosen.files]
+    return [*paths, *{path.with_name(LAUNCH) for path in paths}]
 
 
 def _portable(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, bytes]]:

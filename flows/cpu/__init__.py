@@ -1,5 +1,6 @@
 """`solve` and `analyze` for ARM and AArch64."""
 
+import shlex
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +19,7 @@ from shadowfill.targets.cpu.in_order import in_order
 from shadowfill.targets.cpu.loops import MirLoop, Skipped, find_loops
 from shadowfill.targets.cpu.lowering import DEFAULT_STAGES, Convention, lower
 from shadowfill.targets.cpu.timing import TRANSIENT, class_name
-from shadowfill.toolchain.cpu_source import CpuSource, read_source
+from shadowfill.toolchain.cpu_source import CpuSource, read_source, refuse_open_relocation_model
 from shadowfill.toolchain.handback import compile_plain, lost_in_mir
 from shadowfill.toolchain.llc import Llc
 
@@ -38,6 +39,7 @@ def solve(path: str, text: str, options: Options, budget: Budget, output_suffix:
         raise InputError(f"a schedule cannot be written as `{output_suffix}`", path=path, hint=hint)
     started = time.monotonic()
     source = _read(path, text, options)
+    refuse_open_relocation_model(source)
     loops = _loops(source, options)
     plain = compile_plain(source.llc, source.text, path, source.is_mir)
     obstacle = None if source.is_mir else lost_in_mir(source.llc, source.file.text, plain)
@@ -52,6 +54,8 @@ def solve(path: str, text: str, options: Options, budget: Budget, output_suffix:
             left = sum(isinstance(each, MirLoop) for each in loops[index:])
             results.append(_result(source, loop, options, budget.part(1 / left, keep=finishing)))
     results, mir, assembly = written(source, loops, results, options, plain)
+    if not source.is_mir:  # MIR has no place for the relocation model
+        mir = f"# Finish with: llc {shlex.join(source.llc.flags)} -start-after=pipeliner\n{mir}"
     output = assembly if output_suffix == ".s" else mir
     return Result(path=path, target=source.table.name, loops=tuple(results), text=output)
 
@@ -69,7 +73,8 @@ def analyze(path: str, text: str, options: Options) -> Result:
 
 def _read(path: str, text: str, options: Options) -> CpuSource:
     llc = Llc(chosen=options.llc, seconds=max(_LEAST_LLC_SECONDS, options.time_limit))
-    return read_source(path, text, path.lower().endswith(".mir"), options.mcpu, options.target, llc)
+    is_mir = path.lower().endswith(".mir")
+    return read_source(path, text, is_mir, options.mcpu, options.target, llc, options.llc_flags)
 
 
 def _loops(source: CpuSource, options: Options) -> Sequence[MirLoop | Skipped]:

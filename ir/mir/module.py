@@ -32,15 +32,15 @@ def _after_parameters(signature: str) -> str:
 def stated_triple(text: str) -> str | None:
     """The module's triple, or else that of an llc command in a comment."""
     match = _TRIPLE.search(text)
-    return match[1] if match else _command_option(text, "mtriple") or _command_option(text, "march")
+    return match[1] if match else command_option(text, "mtriple") or command_option(text, "march")
 
 
 def stated_cpu(text: str) -> str | None:
     """The first `target-cpu` attribute, or else the CPU of an llc command in a comment."""
     match = re.search(r'"target-cpu"="([^"]+)"', text)
-    return match[1] if match else _command_option(text, "mcpu")
+    return match[1] if match else command_option(text, "mcpu")
 
 
-def _command_option(text: str, option: str) -> str | None:
+def command_option(text: str, option: str) -> str | None:
     match = re.search(rf"^\ufeff?[ \t]*[#;].*\s--?{option}[= ]([\w.-]+)", text, re.M)
     return match[1] if match else None

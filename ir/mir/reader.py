@@ -12,6 +12,8 @@ from shadowfill.ir.mir.code import MirBlock, MirFile, MirFunction, MirInstructio
 from shadowfill.ir.mir.module import function_attributes, stated_cpu, stated_triple
 from shadowfill.ir.mir.syntax import parse_instruction, without_comments
 
+_BREAKS = r"\r\n\x85\u2028\u2029"  # YAML's, by which it numbers the lines
+_LINE = re.compile(rf"[^{_BREAKS}]*(?:\r\n|[{_BREAKS}])|[^{_BREAKS}]+")
 _BLOCK_HEADER = re.compile(r"bb\.(\d{1,9})(?:\.([^\s:(]+))?\s*(\(.*\))?\s*:")
 _IR_BLOCK = re.compile(r'[(\s]%ir-block\.("[^"]*"|[^\s,)]+)')
 
@@ -31,7 +33,7 @@ def read_mir(text: str, path: str = "<mir>") -> MirFile:
         )
     except InputError as error:
         raise error.in_file(path) from None
-    lines = tuple(re.findall(r"[^\n]*\n|[^\n]+", text))
+    lines = tuple(_LINE.findall(text))
     return MirFile(path, lines, functions, ir, stated_triple(text), stated_cpu(text))
 
 

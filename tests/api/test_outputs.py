@@ -15,7 +15,7 @@ def result_for(path):
 
 
 def test_candidates_and_the_graphs_of_several_loops_are_numbered(tmp_path):
-    write_outputs(result_for(tmp_path / "in.s"), tmp_path / "k.s", tmp_path / "g.dot")
+    write_outputs(result_for(tmp_path / "in.s"), [], tmp_path / "k.s", tmp_path / "g.dot")
     written = {path.name: path.read_text()[:7] for path in tmp_path.iterdir()}
     assert written == {"k.s": "best", "k.2.s": "second", "g.dot": "digraph", "g.2.dot": "digraph"}
 
@@ -23,7 +23,7 @@ def test_candidates_and_the_graphs_of_several_loops_are_numbered(tmp_path):
 def test_a_numbered_file_does_not_replace_the_input(tmp_path):
     (source := tmp_path / "k.2.s").write_text("input")
     with pytest.raises(InputError, match="overwrite the input"):
-        write_outputs(result_for(source), tmp_path / "k.s", None)
+        write_outputs(result_for(source), [source], tmp_path / "k.s", None)
     assert source.read_text() == "input"
 
 

@@ -49,6 +49,17 @@ def test_mir_is_written_back_as_mir_that_llc_finishes(tmp_path, options):
     assert wrong_trip_counts(assembly, ir, N1) == []
 
 
+@pytest.mark.parametrize("name", ["k.ll", "k.mir"])
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_other_line_ends_give_the_same_code(tmp_path, name, end):
+    text = ir_of(HYDRO, "cortex-m7", "-fPIC")
+    if name == "k.mir":
+        text = Llc(("-O3",)).run(text, "-stop-before=pipeliner").stdout
+    usual, other = (solve(tmp_path, text.replace("\n", each), name, scheduler="ims") for each in ("\n", end))
+    assert other.loops[0].schedule
+    assert other.text == usual.text
+
+
 def test_each_innermost_loop_of_a_function_with_debug_information_is_pipelined(tmp_path):
     result = solve(tmp_path, ir_of(TWO_AND_A_NEST, N1, "-g"))
     assert [(loop.status, loop.stages > 1) for loop in result.loops] == [("optimal", True)] * 2
