@@ -26,7 +26,9 @@ def site_of(code, chip="gfx942"):
 
 def kind(code, access, chip="gfx942"):
     site = site_of(code.replace("@", access), chip)
-    return next(kind_of(site, one) for block in site.blocks for one in block if one.instruction.text == access)
+    return next(
+        kind_of(site, one) for block in site.blocks for one in block if one.instruction.text == access
+    )
 
 
 @pytest.mark.parametrize(
@@ -38,8 +40,16 @@ def kind(code, access, chip="gfx942"):
         (f"@; v_add_f32 v1, v1, v1; {STORE}", LOAD, False),
         (f"@; {MFMA}; v_readfirstlane_b32 s6, v4", LOAD, False),
         ("@; v_mov_b32 v1, 0; v_readfirstlane_b32 s6, v1", LOAD, False),
-        ("@; s_and_saveexec_b64 s[8:9], vcc; v_mov_b32 v1, 0; s_or_b64 exec, exec, s[8:9]; " + STORE, LOAD, True),
-        ("@; scratch_store_dword off, v1, s8; scratch_load_dword v2, off, s8; v_cmp_eq_u32 vcc, 0, v2", LOAD, True),
+        (
+            "@; s_and_saveexec_b64 s[8:9], vcc; v_mov_b32 v1, 0; s_or_b64 exec, exec, s[8:9]; " + STORE,
+            LOAD,
+            True,
+        ),
+        (
+            "@; scratch_store_dword off, v1, s8; scratch_load_dword v2, off, s8; v_cmp_eq_u32 vcc, 0, v2",
+            LOAD,
+            True,
+        ),
         (".L: v_cmp_eq_u32 vcc, 0, v1; @; s_cbranch_vccz .L", LOAD, True),
         ("@; s_swappc_b64 s[30:31], s[8:9]", LOAD, True),
         ("@; v_cmp_eq_u32 vcc, 0, v4", WIDE, False),
@@ -71,7 +81,10 @@ def test_possible_releases(code, chip, expected):
     [
         ("s_cmp_eq_u32 s2, 0; s_cbranch_scc1", True),
         ("s_load_dword s6, s[0:1], 0; s_cmp_eq_u32 s6, 0; s_cbranch_scc1", True),
-        ("s_cmp_eq_u32 s2, 0; s_cselect_b64 s[6:7], -1, 0; s_andn2_b64 vcc, exec, s[6:7]; s_cbranch_vccz", True),
+        (
+            "s_cmp_eq_u32 s2, 0; s_cselect_b64 s[6:7], -1, 0; s_andn2_b64 vcc, exec, s[6:7]; s_cbranch_vccz",
+            True,
+        ),
         ("s_and_b64 vcc, exec, s[0:1]; s_cbranch_vccz", False),
         ("v_readfirstlane_b32 s6, v0; s_cmp_eq_u32 s6, 0; s_cbranch_scc1", False),
         ("v_cmp_eq_u32 vcc, 0, v0; s_and_saveexec_b64 s[6:7], vcc; s_cbranch_execz", False),
@@ -93,7 +106,11 @@ def test_no_load_rises_after_a_write(write):
 
 @pytest.mark.parametrize(
     ("code", "expected"),
-    [("s_mov_b64 s[4:5], s[0:1]", True), ("s_load_dwordx2 s[4:5], s[0:1], 0", False), ("s_mov_b32 s4, s0", False)],
+    [
+        ("s_mov_b64 s[4:5], s[0:1]", True),
+        ("s_load_dwordx2 s[4:5], s[0:1], 0", False),
+        ("s_mov_b32 s4, s0", False),
+    ],
 )
 def test_only_the_kernels_arguments_are_constant(code, expected):
     assert (kind(f"{code}; @", "s_load_dword s6, s[4:5], 0") == Kind.ARGUMENT) == expected

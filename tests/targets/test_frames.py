@@ -117,6 +117,6 @@ def test_a_frame_must_pay_for_itself_where_the_loop_may_be_short(trips, is_neste
         before=".Louter:\ns_mov_b32 s4, 0",
         after="s_cmp_eq_u32 s6, 0\ns_cbranch_scc1 .Louter" * is_nested,
     )
-    layout.epilogues[0][0].nops += 8
+    layout.epilogues[0][-1].nops += 8
     found = WholeLoop(Scores(region, OPTIONS)).why_slower(Scores(new, OPTIONS), layout)
     assert found == (cause and f"it is slower than the input at {cause}")
