@@ -7,7 +7,9 @@ from collections.abc import Hashable, Iterable, Iterator
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import Finding
 from shadowfill.ir.program import Function, Program
-from shadowfill.oracle.checker.completion import early_starts, late_completions
+from shadowfill.oracle.checker.callers import missing_entry_waits
+from shadowfill.oracle.checker.completion import late_completions
+from shadowfill.oracle.checker.errata import added_errata, inherited_errata
 from shadowfill.oracle.checker.execution import Pairing
 from shadowfill.oracle.checker.kinds import Kinds
 from shadowfill.oracle.checker.proof import prove
@@ -33,12 +35,15 @@ def check(
     if differences := other_differences(before, after):
         return Verdict("unknown", (*differences,))
     for old, new in pairs:
-        faults = lint(machine, after, new)
-        if faults and (faults := new_faults(lint(machine, before, old), old, faults, new)):
-            verdicts.append(Verdict("wrong", (*faults,)))
+        faults, compared = lint(machine, after, new), []
+        if faults:
+            faults = new_faults(lint(machine, before, old), old, faults, new)
         if _spelling(old) != _spelling(new):
-            sides = (Side(one, machine.decode, is_kernel=bool(one.descriptor)) for one in (old, new))
-            verdicts.append(compare(next(sides), next(sides), machine, rules, budget, refutes=refutes))
+            first, second = (Side(one, machine.decode, is_kernel=bool(one.descriptor)) for one in (old, new))
+            inherited = inherited_errata(machine.chip, first, second) if faults else []
+            faults = [fault for fault in faults if fault not in inherited]
+            compared = [compare(first, second, machine, rules, budget, refutes=refutes)]
+        verdicts += [Verdict("wrong", (*faults,))] * bool(faults) + compared
     return combined(verdicts)
 
 
@@ -55,8 +60,12 @@ def compare(
             proof = prove(pairing, early_laps)
         except Mismatch as mismatch:
             return Verdict("unknown", (_doubt(mismatch),))
-        late = late_completions(machine, pairing.ordering, proof) + early_starts(before, after)
-        return Verdict("wrong" if late else "ok", (*late,), (*sorted(pairing.ordering.assumed),))
+        faults = (
+            *late_completions(machine, pairing.ordering, proof),
+            *missing_entry_waits(machine, before, after),
+            *added_errata(machine.chip, before, after, proof),
+        )
+        return Verdict("wrong" if faults else "ok", faults, (*sorted(pairing.ordering.assumed),))
 
     branches = len(before.blocks) > 1 or any(block.successors for block in before.function.blocks)
     verdict = attempt(0)

@@ -6,15 +6,12 @@ AFTER has completed it, through every event that BEFORE began only after it had 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 from shadowfill.ir.errors import Finding
 from shadowfill.oracle.checker.barriers import is_cache_control
 from shadowfill.oracle.checker.execution import Step
 from shadowfill.oracle.checker.ordering import Ordering
 from shadowfill.oracle.checker.proof import Cut, Proof
-from shadowfill.oracle.checker.segments import Side
-from shadowfill.oracle.checker.wave import working
 from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.machine import Machine
@@ -79,29 +76,6 @@ def late_completions(machine: Machine, ordering: Ordering, proof: Proof) -> list
                 seen.add((successor, onward))
                 todo.append((successor, onward, 0))
     return sorted(follower.findings.values(), key=lambda finding: finding.line)
-
-
-def early_starts(before: Side, after: Side) -> list[Finding]:
-    """A function's first wait is for what its caller left in flight: accesses, and loads of its arguments."""
-    if not before.returns:
-        return []
-
-    def first_waits(side: Side) -> list[dict[str, int]]:
-        return [*map(waits_for, takewhile(lambda one: not any(working([one])), side.code))]
-
-    missing = [
-        f"{counter}({count})"
-        for wait in first_waits(before)
-        for counter, count in wait.items()
-        if not any(kept.get(counter, count + 1) <= count for kept in first_waits(after))
-    ]
-    first = next(working(after.code), None)
-    if not missing or first is None:
-        return []
-    message = f"{first.opcode} runs before the original's wait for what the caller left in flight"
-    return [
-        Finding("waitcnt", first.instruction.line, message, f"add `s_waitcnt {' '.join(missing)}` before it")
-    ]
 
 
 def _counters(machine: Machine, effects: Effects) -> list[tuple[str, bool]]:

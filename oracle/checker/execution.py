@@ -9,18 +9,18 @@ from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.conditions import EXEC, Condition, condition
 from shadowfill.oracle.checker.invariants import State
 from shadowfill.oracle.checker.kinds import Kinds
+from shadowfill.oracle.checker.launch import OffLanes, changes_lanes, defined_at_entry
 from shadowfill.oracle.checker.ordering import Ordering, is_event
 from shadowfill.oracle.checker.queue import Queue
 from shadowfill.oracle.checker.segments import Segment, Side
 from shadowfill.oracle.checker.values import Values
 from shadowfill.oracle.checker.verdict import Mismatch, Rules
-from shadowfill.oracle.checker.wave import Wave, is_vector, working
-from shadowfill.oracle.semantics.mode import entry_mode
-from shadowfill.oracle.semantics.terms import Term, constant, symbol
+from shadowfill.oracle.checker.wave import VCCZ, Lanes, Wave, is_vector, working
+from shadowfill.oracle.semantics.mode import callers_mode, entry_mode
+from shadowfill.oracle.semantics.terms import Term, symbol
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 
-_ALWAYS_THERE = ("vcc_lo", "vcc_hi", *EXEC, "scc", "m0", "mode")
-_WAVE_SIZE = 64
+_ALWAYS_THERE = ("vcc_lo", "vcc_hi", *VCCZ, *EXEC, "scc", "m0", "mode")
 
 
 @dataclass(frozen=True)
@@ -59,23 +59,26 @@ class Pairing:
         )
         self.guessed: set[Term] = set()
         self._runs: Counter[int] = Counter()
-        code = before.code + after.code
-        self._changes_lanes = any(Trait.OPAQUE in e.traits or not e.write_set.isdisjoint(EXEC) for e in code)
+        self._lanes = _lanes(before, after)
         self._indexed = before.indexed | after.indexed
 
     def entry(self) -> State:
-        function = self.before.function
         names = sorted({*_ALWAYS_THERE, *self.before.registers, *self.after.registers}, key=_by_number)
         registers = {name: symbol(name) for name in names}
-        registers["mode"] = entry_mode(function.descriptor)
-        if self.before.is_kernel and (function.workgroup_size or 0) % _WAVE_SIZE == 0:
-            registers |= dict.fromkeys(EXEC, constant(-1))
+        registers["mode"] = self._entry_mode()
         self.uniform.update(term for name, term in registers.items() if not is_vector(name))
         return State(registers, registers)
 
+    def _entry_mode(self) -> Term:
+        function = self.before.function
+        if function.descriptor or not function.name:
+            return entry_mode(function.descriptor)
+        code = (effects for effects in self.before.code + self.after.code if "mode" in effects.read_set)
+        return callers_mode(is_read_or_set=any(Trait.SALU in effects.traits for effects in code))
+
     def step(self, starts: tuple[int, int], state: State) -> Step:
         old, new = (
-            Wave(registers, side.undefined, self.uniform, changes_lanes=self._changes_lanes)
+            Wave(registers, side.undefined, self.uniform, self._lanes[side])
             for side, registers in ((self.before, state.before), (self.after, state.after))
         )
         queue = Queue(self.ordering, self.values, self.uniform)
@@ -104,7 +107,7 @@ class Pairing:
             for effects in working(segment.code):
                 self._run(side, wave, effects, queue)
             code += segment.code
-            tested = [wave.registers[register] for register in segment.tested]
+            tested = wave.tested(segment.tested)
             test = condition(tested, segment.targets) if tested else None
             if not test or len(test.targets) > 1:
                 return replace(segment, code=code), test
@@ -150,8 +153,18 @@ class Pairing:
             )
             raise Mismatch("value", after.line, message, is_certain=False)
         for register in old.registers if before.keeps_registers else ():
-            what = f"{register} at the end"
+            if register in VCCZ and new.has_fresh_vccz:
+                continue
+            what = f"{'VCCZ' if register in VCCZ else register} at the end"
             self.values.demand(old.registers[register], new.registers[register], what, after.line)
+
+
+def _lanes(before: Side, after: Side) -> dict[Side, Lanes]:
+    defined = defined_at_entry(before, after)
+    off = {side: OffLanes(side, defined) for side in (before, after)}
+    followed = off[before].followed | off[after].followed
+    are_masks = bool(followed) or any(map(changes_lanes, before.code + after.code))
+    return {side: Lanes(off[side], followed, are_masks, before.is_kernel) for side in off}
 
 
 def _on(segment: Segment) -> str:

@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from shadowfill.ir.amdgpu.syntax import parse_integer
 from shadowfill.ir.instruction import Operand
-from shadowfill.oracle.semantics.terms import Term, concat, constant, extract
+from shadowfill.oracle.semantics.terms import Term, concat, constant, extract, symbol
 
 _DX10_CLAMP, _FP16_OVERFLOW = 8, 23
+_ROUNDING = 4  # the low bits that hold it
 # The kernel descriptor's fields: their lowest bit, and their value where nothing is said.
 _FIELDS = {
     "float_round_mode_32": (0, 0),
@@ -24,9 +25,17 @@ _MODE_ID = 1
 
 
 def entry_mode(descriptor: Mapping[str, int]) -> Term:
-    """Code without a descriptor keeps denormals. A descriptor that is silent on f32 flushes them."""
+    """A bare snippet keeps denormals. A descriptor that is silent on f32 flushes them."""
     stated = {"float_denorm_mode_32": 0, **descriptor} if descriptor else {}
     return constant(sum(stated.get(name, default) << bit for name, (bit, default) in _FIELDS.items()))
+
+
+def callers_mode(*, is_read_or_set: bool) -> Term:
+    """The calling convention promises rounding to nearest, but not to code that looks after MODE itself."""
+    mode = symbol("mode")
+    return (
+        mode if is_read_or_set else concat(constant(0, _ROUNDING), extract(mode, _ROUNDING, 32 - _ROUNDING))
+    )
 
 
 @lru_cache(maxsize=64)

@@ -15,7 +15,10 @@ from shadowfill.targets.amdgpu.rules import rules_of
 
 # Elsewhere, what a constant means depends on the operand's type, so it is no stand-in for a register.
 _DWORD_OPCODE = re.compile(r"[vs]_(?!.*(16|64|pk|mfma|dot|mix|[fb][fp]\d\b))\w+_[biuf]32")
-_COMMUTATIVE = re.compile(r"[vs]_(min|max|mul_hi|mul_lo|add|add_co|addc_co|and|or|xor|xnor)3?_[biuf]\d\d")
+# Not `s_min` and `s_max`, whose SCC says which operand they took.
+_COMMUTATIVE = re.compile(
+    r"(v_(min|max)|[vs]_(mul_hi|mul_lo|add|add_co|addc_co|and|or|xor|xnor))3?_[biuf]\d\d"
+)
 _ZERO_BY_DEFAULT = re.compile(r"offset[01]?|op_sel|neg_lo|neg_hi|cbsz|abid|blgp|clamp")
 _PLAIN = (False, False, False)
 

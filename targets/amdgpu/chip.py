@@ -123,8 +123,17 @@ class MatrixPipe(Sourced):
     drain: Slots
 
 
+class FaultyForm(Sourced):
+    """Instructions that the chip runs wrongly; `if_overlapping`, only when the result overlaps a source."""
+
+    when: Predicate
+    if_overlapping: bool = False
+    cure: str = ""
+
+
 class Errata(Sourced):
     shift_amount: bool
+    forms: dict[str, FaultyForm] = Field(default_factory=dict)
 
 
 class TimingClass(Sourced):
@@ -296,6 +305,7 @@ def _check_names(chip: Chip) -> None:
 def _names_used(chip: Chip) -> Iterator[tuple[str, str, frozenset[str]]]:
     predicates = {f"classes.{name}.when": timing.when for name, timing in chip.classes.items()}
     predicates |= {f"groups.{name}": group for name, group in chip.groups.items()}
+    predicates |= {f"errata.forms.{name}.when": form.when for name, form in chip.errata.forms.items()}
     for field, predicate in predicates.items():
         yield from ((field, part.flag, FLAGS) for part in predicate.walk() if part.flag is not None)
     for name, rule in chip.hazards.items():

@@ -26,6 +26,7 @@ class Trait(StrEnum):
     DPP = auto()
     PACKED_F32 = auto()  # v_pk_{add,mul,fma}_f32 and v_pk_mov_b32
     PARTIAL_WRITE = auto()  # forwards only part of its result, or LLVM takes it to
+    CROSS_LANE = auto()  # lane reads and writes, permutes, swizzles and transposing loads
     LANEWISE = auto()  # VALU; equal inputs in all lanes give equal results in all lanes
 
     LOAD = auto()  # its results reach their registers only when it completes
@@ -118,6 +119,11 @@ class Effects:
     @cached_property
     def write_set(self) -> frozenset[Register]:
         return frozenset(self.writes)
+
+    @cached_property
+    def reaches_off_lanes(self) -> bool:
+        """Whether it may read or write vector registers in lanes that EXEC has off."""
+        return not self.traits.isdisjoint((Trait.CROSS_LANE, Trait.MATRIX, Trait.DPP))
 
     @property
     def is_padding(self) -> bool:

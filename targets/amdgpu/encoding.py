@@ -71,7 +71,7 @@ def is_lds_dma(instruction: Instruction, opcode: str) -> bool:
 def is_early_clobber(instruction: Instruction, opcode: str) -> bool:
     """Whether the result must keep clear of the sources."""
     rules = rules_of(opcode)
-    if "may_overlap" in rules.operands and _overwritten_sources(instruction, opcode).keys() - {_ACCUMULATOR}:
+    if "may_overlap" in rules.operands and overwritten_sources(instruction, opcode).keys() - {_ACCUMULATOR}:
         return False
     return "early_clobber" in rules.operands or _has_large_result(instruction, opcode)
 
@@ -82,7 +82,7 @@ def _has_large_result(instruction: Instruction, opcode: str) -> bool:
     return is_dense and len(instruction.operands[0].registers) > _SMALL_RESULT
 
 
-def _overwritten_sources(instruction: Instruction, opcode: str) -> dict[int, Operand]:
+def overwritten_sources(instruction: Instruction, opcode: str) -> dict[int, Operand]:
     """An accumulator that is the result itself does not count."""
     result, *sources = instruction.operands
     is_matrix = Trait.MATRIX in rules_of(opcode).traits
@@ -194,7 +194,7 @@ class _Encoding:
         is_strict = is_early_clobber(self.instruction, self.opcode)
         is_large = _has_large_result(self.instruction, self.opcode)
         if is_strict or is_large:
-            for index, source in _overwritten_sources(self.instruction, self.opcode).items():
+            for index, source in overwritten_sources(self.instruction, self.opcode).items():
                 if is_strict or index == _ACCUMULATOR:
                     yield f"writes {self.instruction.operands[0].text} while it still reads {source.text}"
 

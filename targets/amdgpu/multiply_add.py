@@ -12,6 +12,7 @@ from shadowfill.ir.instruction import Instruction, Operand, Register
 from shadowfill.ir.program import Function
 from shadowfill.targets.amdgpu.effects import Effects
 from shadowfill.targets.amdgpu.encoding import encoding_faults, is_inline
+from shadowfill.targets.amdgpu.errata import faulty_forms
 from shadowfill.targets.amdgpu.forms import is_status_bit
 from shadowfill.targets.amdgpu.machine import Machine
 from shadowfill.targets.amdgpu.packed import modifier_bit
@@ -102,7 +103,7 @@ def multiply_add(
     clamp = " clamp" * bool(user.instruction.modifiers.get("clamp"))
     for text in spell(product.instruction, user.instruction, places[0], used, permission):
         effects = machine.decode(parse_instruction(text + clamp, user.instruction.line))
-        if not encoding_faults(effects, machine.isa):
+        if not encoding_faults(effects, machine.isa) and not any(faulty_forms(machine.chip, effects)):
             named = {register for factor in factors for register in factor.registers}
             addend = user.read_set.intersection(sources[1 - places[0]].registers)
             return MultiplyAdd(effects, product.read_set & effects.read_set & named, addend)

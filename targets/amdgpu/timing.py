@@ -55,15 +55,14 @@ def class_of(chip: Chip, view: View) -> TimingClass:
 
 
 def view_of(effects: Effects) -> View:
-    """Operands go by position, and modifiers such as `cbsz` by name."""
+    """Operands go by position, and modifiers such as `cbsz` by name. A list gives the bits of a number."""
     instruction = effects.instruction
     operands: dict[OperandKey, int | str] = {
         index: operand.constant if isinstance(operand.constant, int) else operand.text
         for index, operand in enumerate(instruction.operands)
     }
     for name, value in instruction.modifiers.items():
-        if not isinstance(value, tuple):
-            operands[name] = value
+        operands[name] = sum(bit << at for at, bit in enumerate(value)) if isinstance(value, tuple) else value
     return View(effects.opcode, effects.traits | _operand_flags(effects), operands)
 
 

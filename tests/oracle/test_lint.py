@@ -61,10 +61,10 @@ def test_soft_clauses_matter_unless_xnack_is_off():
     assert places("gfx942", '.amdgcn_target "amdgcn-amd-amdhsa--gfx942:xnack-"', *run) == []
 
 
-def test_gfx90a_shift_amount_needs_the_next_vgpr():
+def test_a_shift_amount_needs_the_next_vgpr():
     shift = "v_lshlrev_b64 v[0:1], v7, v[2:3]"
-    assert places("gfx90a", shift) == [("hazard", 1)]
-    assert places("gfx90a", shift, "v_mov_b32 v8, 0") == places("gfx942", shift) == []
+    assert places("gfx90a", shift) == places("gfx942", shift) == [("hazard", 1)]
+    assert places("gfx90a", shift, "v_mov_b32 v8, 0") == []
 
 
 def test_waits_hold_on_every_path_and_round_the_back_edge():

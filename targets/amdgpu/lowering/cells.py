@@ -14,6 +14,7 @@ from networkx.utils import UnionFind
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.effects import Effects, Field, Role, Trait
+from shadowfill.targets.amdgpu.lowering.whole_wave import WholeWave
 
 FILES = ("v", "a", "s")
 _ENTRY = -1
@@ -69,7 +70,9 @@ def read_before_written(code: Sequence[Effects]) -> frozenset[Register]:
     return frozenset(inputs)
 
 
-def lift(code: Sequence[Effects], live_at_end: frozenset[Register], use_agprs: bool) -> Cells:
+def lift(
+    code: Sequence[Effects], live_at_end: frozenset[Register], whole_wave: WholeWave, use_agprs: bool
+) -> Cells:
     glue: UnionFind[_Value] = UnionFind()
     pinned: list[_Value] = []
     operands: list[tuple[_Value, Effects, Field]] = []
@@ -80,6 +83,9 @@ def lift(code: Sequence[Effects], live_at_end: frozenset[Register], use_agprs: b
         sources |= {(position, register): value for register, value in read.items()}
         pinned += [value for value in read.values() if value[0] == _ENTRY]
         pinned += _fixed_values(effects, position, read)
+        if whole := whole_wave.get(effects):
+            pinned += [read[register] for register in whole & effects.read_set]
+            pinned += [(position, register) for register in whole & effects.write_set]
         for operand in effects.fields:
             values = [*map(read.__getitem__, operand.reads), *((position, name) for name in operand.writes)]
             if values:

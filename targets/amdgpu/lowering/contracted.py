@@ -17,6 +17,7 @@ from shadowfill.targets.amdgpu.lowering.cells import Cells, lift, read_before_wr
 from shadowfill.targets.amdgpu.lowering.fusions import Offer, Pair
 from shadowfill.targets.amdgpu.lowering.nodes import Node, SplitProver
 from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_opaque
+from shadowfill.targets.amdgpu.lowering.whole_wave import whole_wave_registers
 from shadowfill.targets.amdgpu.multiply_add import MultiplyAdd, multiply_add
 from shadowfill.targets.amdgpu.packed import halves
 from shadowfill.targets.amdgpu.spelling import with_registers
@@ -71,7 +72,7 @@ class _Block:
     def __init__(self, offer: Offer, sizes: Mapping[str, int], prove: SplitProver):
         site = offer.lowered.site
         self._machine, self._permission = site.machine, offer.permission
-        self._sizes, self._prove = sizes, prove
+        self._sizes, self._prove, self._whole_wave = sizes, prove, whole_wave_registers(site)
         self._splittable = {node.position for node in offer.lowered.nodes if node.merge is not None}
         self._at_end = offer.lowered.live_out | (read_before_written(site.code) if site.is_loop else set())
 
@@ -164,7 +165,7 @@ class _Block:
         if not self._sizes:
             return None
         tags, body = list(code), list(code.values())
-        cells, start = lift(body, self._at_end, use_agprs=False), tags.index(product)
+        cells, start = lift(body, self._at_end, self._whole_wave, use_agprs=False), tags.index(product)
         ends = {tag: tags.index(tag if tag in code else _Tag(tag.position)) for tag in made}
         for user, end in ends.items():
             for at in range(start, end + (user not in code)):

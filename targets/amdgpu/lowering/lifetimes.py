@@ -12,8 +12,10 @@ from shadowfill.ir.amdgpu.syntax import parse_instruction, register_file
 from shadowfill.ir.instruction import Register
 from shadowfill.ir.problem import Schedule
 from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.errata import shift_amount, unfit_shift_amounts
 from shadowfill.targets.amdgpu.lowering.cells import FILES, Cell, Group
 from shadowfill.targets.amdgpu.lowering.problem import Lowered
+from shadowfill.targets.amdgpu.lowering.whole_wave import whole_wave_registers
 from shadowfill.targets.amdgpu.machine import Machine
 
 Span = tuple[int, int]
@@ -24,7 +26,7 @@ _OVERWRITE = {"v": "v_mov_b32 {}, 0", "a": "v_accvgpr_write_b32 {}, 0", "s": "s_
 def allocation_for(lowered: Lowered, schedule: Schedule, sizes: Mapping[str, int]) -> tuple[Allocation, int]:
     """Also the unroll factor. Bundle `copy * groups + group` serves every iteration `copy` modulo that."""
     ii, (spans, windows) = schedule.ii, _spans(lowered, schedule)
-    unroll = _unroll(lowered, schedule)
+    unroll, unfit = _unroll(lowered, schedule), _unfit_places(lowered)
 
     def mask(cell: Cell, copy: int, period: int) -> int:
         cycles = 0
@@ -46,13 +48,32 @@ def allocation_for(lowered: Lowered, schedule: Schedule, sizes: Mapping[str, int
             tuple(sorted(group.files, key=lambda file: file != group.file)),
             group.alignment,
             group.first % group.alignment,
-            frozenset(place for place, (opens, closes) in windows.items() if start < opens or end > closes),
+            frozenset(place for place, (opens, closes) in windows.items() if start < opens or end > closes)
+            | unfit.get(index, frozenset()),
         )
 
     groups = lowered.cells.groups
     bundles = [bundle(index, group, copy) for copy in range(unroll) for index, group in enumerate(groups)]
     files = {file: [taken(f"{file}{number}") for number in range(size)] for file, size in sizes.items()}
     return Allocation(files, bundles), unroll
+
+
+def _unfit_places(lowered: Lowered) -> dict[int, frozenset[Place]]:
+    """By group, the registers that an erratum keeps it out of, or whose lanes that are off are in use."""
+    site, unfit = lowered.site, defaultdict[int | None, set[Register]](set)
+    amounts: frozenset[Register] = frozenset()
+    for node in lowered.nodes:
+        if amount := shift_amount(site.machine.chip, node.effects):
+            amounts = amounts or unfit_shift_amounts(site.machine.chip, site.function)
+            unfit[lowered.cells.read(node.position, amount).group] |= amounts
+        if whole := whole_wave_registers(site).get(node.whole):
+            for group in {cell.group for cell in node.reads + node.writes} - {None}:
+                unfit[group] |= whole
+    return {
+        group: frozenset(Place(register[0], int(register[1:])) for register in registers)
+        for group, registers in unfit.items()
+        if group is not None
+    }
 
 
 def _unroll(lowered: Lowered, schedule: Schedule) -> int:

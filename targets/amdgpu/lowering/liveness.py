@@ -51,6 +51,8 @@ def _live_at_entry(site: Site, index: int, covering: _Covering, live: dict[int, 
         now -= effects.write_set
         anywhere -= {name for name in effects.writes if covers_block or register_file(name) not in "va"}
         now |= effects.read_set
+        if effects.reaches_off_lanes:
+            anywhere |= effects.read_set
         if is_opaque(effects):
             anywhere |= EVERY_REGISTER
     return frozenset(now), frozenset(anywhere)

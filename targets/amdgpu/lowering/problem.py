@@ -18,6 +18,7 @@ from shadowfill.targets.amdgpu.lowering.nodes import Node, SplitProver, build_no
 from shadowfill.targets.amdgpu.lowering.pressure import SETS
 from shadowfill.targets.amdgpu.lowering.site import Site, is_opaque
 from shadowfill.targets.amdgpu.lowering.waits import WaitFinder, Waits, edges_of_kept_waits, waits_to_keep
+from shadowfill.targets.amdgpu.lowering.whole_wave import whole_wave_registers
 from shadowfill.targets.amdgpu.occupancy import registers_named
 
 
@@ -51,7 +52,9 @@ def lower(site: Site, freedom: Freedom, prove: SplitProver) -> Lowered:
     }
     live_in = inputs | loading | (live_out - written)
     at_end = live_out | inputs if site.is_loop else live_out
-    cells = lift(site.code, at_end, freedom.use_agprs) if freedom.rename else Cells()
+    cells = (
+        lift(site.code, at_end, whole_wave_registers(site), freedom.use_agprs) if freedom.rename else Cells()
+    )
 
     kept_waits = waits_to_keep(site, in_flight)
     nodes = build_nodes(site, cells, kept_waits, prove)
