@@ -13,6 +13,7 @@ from shadowfill.oracle.checker.segments import Side
 from shadowfill.oracle.checker.surroundings import function_pairs
 from shadowfill.oracle.checker.verdict import Rules, Verdict, combined
 from shadowfill.oracle.lint import lint
+from shadowfill.oracle.write_backs import WRITE_BACK
 from shadowfill.targets.amdgpu.machine import Machine
 from shadowfill.targets.amdgpu.mir_code import MirCode, mir_code
 from shadowfill.targets.amdgpu.mir_spelling import mir_registers
@@ -50,11 +51,9 @@ def _check(
     # llc adds waits and wait states late, so they are owed only if the original has its own already.
     old_faults = _faults(before[0], old, machine)
     opcodes = {effects.opcode for effects in old.effects.values()}
-    to_come = {
-        kind
-        for kind, opcode in _PADDING.items()
-        if opcode not in opcodes or any(fault.kind == kind for fault in old_faults)
-    }
+    write_backs = {one.instruction.line for one in old.effects.values() if one.opcode == WRITE_BACK}
+    unpadded = {fault.kind for fault in old_faults if fault.line not in write_backs}
+    to_come = {kind for kind, opcode in _PADDING.items() if opcode not in opcodes or kind in unpadded}
     faults = [fault for fault in _faults(after[0], new, machine) if fault.kind not in to_come]
     faults = new_faults(old_faults, old.function, faults, new.function)
     info = before[0].properties.get("machineFunctionInfo") or {}

@@ -148,7 +148,8 @@ class Ordering:
             if overlap is False and all(term.value is not None or term in uniform for term in one.bases):
                 continue
             if not self._assumes_apart(first, second):
-                return "the two may touch the same bytes (--assume-no-alias says that they do not)"
+                promise = " (--assume-no-alias says that they do not)" * (Trait.SMEM not in first.traits)
+                return f"the two may touch the same bytes{promise}"
         return None
 
     def needs_completion(self, first: Effects, second: Effects) -> bool:
@@ -209,6 +210,8 @@ class Ordering:
         return None
 
     def _assumes_apart(self, first: Effects, second: Effects) -> bool:
-        if self._rules.assume_no_alias:
-            self.assumed.add((first.instruction.line, second.instruction.line))
-        return self._rules.assume_no_alias
+        """A scalar load and a later store through one pointer spell it differently, so they get no credit."""
+        if not self._rules.assume_no_alias or Trait.SMEM in first.traits:
+            return False
+        self.assumed.add((first.instruction.line, second.instruction.line))
+        return True

@@ -8,6 +8,7 @@ import networkx as nx
 
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Operand
+from shadowfill.ir.program import Function
 from shadowfill.oracle.checker.conditions import EXEC
 from shadowfill.oracle.checker.dataflow import Facts, assign, fixed_point, on_every_path, reached
 from shadowfill.oracle.checker.segments import PAST_THE_END, Side
@@ -53,7 +54,7 @@ class Uniformity:
         self.narrowed: set[Effects] = set()
         self.argument_loads: set[Effects] = set()
         self._splits: set[int] = set()
-        joins = _post_dominators(self._edges)
+        joins = _post_dominators(side.function)
         settled: set[int] = set()
         while True:
             fixed_point(self._edges, {0: self._entry()}, self._run, on_every_path)
@@ -97,14 +98,12 @@ class Uniformity:
                     assign(facts, [register], bits | _AGREES * bool(bits & _FULL))
 
 
-def _post_dominators(edges: list[tuple[int, ...]]) -> dict[int, int]:
+def _post_dominators(function: Function) -> dict[int, int]:
     backward: nx.DiGraph[int] = nx.DiGraph()
     backward.add_node(PAST_THE_END)
-    backward.add_edges_from(
-        (to, index) for index, targets in enumerate(edges) for to in targets or [PAST_THE_END]
-    )
-    if edges and edges[-1]:  # it may fall off the end
-        backward.add_edge(PAST_THE_END, len(edges) - 1)
+    for index, block in enumerate(function.blocks):
+        ends = [PAST_THE_END] * (block.falls_off or not block.successors)
+        backward.add_edges_from((to, index) for to in (*block.successors, *ends))
     return dict(nx.immediate_dominators(backward, PAST_THE_END))
 
 
