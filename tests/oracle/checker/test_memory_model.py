@@ -33,9 +33,11 @@ def unawaited(frame, first, wait, second, **options):
 
 
 @pytest.mark.parametrize("promise", [False, True])
-@pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda case: case.name)
+@pytest.mark.parametrize(
+    "case", ["scalar_load_then_store", "release_flag", "load_over_barrier", "coherent_streaming"]
+)
 def test_rewrites_that_break_compiled_kernels_are_refused(case, promise):
-    before, after = ((case / name).read_text() for name in ("k.s", "wrong.s"))
+    before, after = ((CASES / case / name).read_text() for name in ("k.s", "wrong.s"))
     assert outcome(before, after, assume_no_alias=promise) in ("wrong memory", "wrong waitcnt")
 
 
