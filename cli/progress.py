@@ -1,10 +1,11 @@
-"""The best cycles, the bound and the time left, shown on a terminal while a search runs."""
+"""The best cycles or clocks, the bound and the time left, shown on a terminal while a search runs."""
 
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from shadowfill.cli.terminal import printable
 from shadowfill.ir.budget import Progress
@@ -19,12 +20,15 @@ class Status:
 
     def hear(self, news: Progress) -> None:
         known = self.latest if self.latest.label == news.label else news
-        self.latest = Progress(news.label, news.cycles or known.cycles, news.bound or known.bound)
+        self.latest = replace(known, **{name: figure for name, figure in vars(news).items() if figure})
 
     def __str__(self) -> str:
         latest, left = self.latest, self.deadline - time.monotonic()
         parts = [f"best {latest.cycles} cycles" if latest.cycles else "searching"]
-        parts += [f"bound {latest.bound}"] if latest.bound else []
+        bound = latest.bound
+        if latest.clocks:
+            parts, bound = [f"best {latest.clocks:,} clocks"], latest.clock_bound
+        parts += [f"bound {bound:,}"] if bound else []
         if self.stop.is_set():
             parts.append("checking the best result (Ctrl-C again abandons it)")
         else:

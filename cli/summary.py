@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from shadowfill.cli.terminal import finding_line
-from shadowfill.flows.results import LoopResult, Result
+from shadowfill.flows.results import LatencyFigures, LoopResult, Result, UnitFigures
 
 _MOST_OPS_LISTED = 64
 
@@ -21,7 +21,8 @@ def summary(result: Result, *, is_solved: bool) -> Iterator[str]:
     yield from (finding_line(result.path, finding) for finding in result.findings)
     if any(loop.cycles is not None for loop in result.loops):
         model = f"a model of {result.target}" if result.target else "the file's own model"
-        yield f"Cycles are those of {model}; they were not measured on hardware."
+        figures = "Clocks and cycles" if any(loop.compute_unit for loop in result.loops) else "Cycles"
+        yield f"{figures} are those of {model}; they were not measured on hardware."
 
 
 def _count(number: int, noun: str) -> str:
@@ -29,14 +30,26 @@ def _count(number: int, noun: str) -> str:
 
 
 def facts(loop: LoopResult, is_solved: bool) -> Iterator[tuple[str, str]]:
-    if loop.cycles is not None:
+    unit = loop.compute_unit
+    if unit:
+        yield from _unit_facts(loop, unit, is_solved)
+    elif loop.cycles is not None:
         yield "cycles", _gain(loop, loop.cycles, is_solved)
     if loop.reason:
         yield ("reason" if loop.status in ("optimal", "feasible") else loop.status), loop.reason
-    if loop.lower_bound is not None and loop.status != "infeasible":
+    if unit and loop.cycles is not None:
+        yield from _listed("one wave", _one_wave(loop, loop.cycles, is_solved))
+    elif loop.lower_bound is not None and loop.status != "infeasible":
         yield "proved", _proof(loop, loop.lower_bound)
-    if loop.limited_by:
+    if loop.limited_by and not unit:
         yield "limited by", loop.limited_by
+    if engines := loop.details.get("engines"):
+        yield (
+            "engines",
+            ", ".join(
+                f"{it['name']} {_count(it['gains'], 'gain')} in {it['seconds']:.1f} s" for it in engines
+            ),
+        )
     if "res_mii" in loop.details:
         yield "bounds", f"ResMII {loop.details['res_mii']}, RecMII {loop.details['rec_mii']}"
     if heuristics := loop.details.get("heuristics"):
@@ -49,6 +62,62 @@ def facts(loop: LoopResult, is_solved: bool) -> Iterator[tuple[str, str]]:
     yield from (("note", note) for note in loop.notes)
 
 
+def _unit_facts(loop: LoopResult, unit: UnitFigures, is_solved: bool) -> Iterator[tuple[str, str]]:
+    is_changed = is_solved and (loop.after is not None or unit["baseline_clocks"] != unit["clocks"])
+
+    def change(old: float, new: float, suffix: str = "") -> str:
+        return f"{old:,.0f}{suffix} -> " * is_changed + f"{new:,.0f}{suffix}"
+
+    def clocks(figures: LatencyFigures) -> str:
+        return (
+            change(figures["baseline_clocks"], figures["clocks"])
+            + f", {_speed(figures['speedup'])}" * is_changed
+        )
+
+    yield "clocks", clocks(unit) + ", as in the input" * (is_solved and not is_changed) + _shape(loop)
+    if unit["mfma_percent"]:
+        yield "MFMA use", change(unit["baseline_mfma_percent"], unit["mfma_percent"], "%")
+    if any(
+        it["clocks"] != unit["clocks"] or it["baseline_clocks"] != unit["baseline_clocks"]
+        for it in unit["latencies"]
+    ):
+        yield (
+            "range",
+            "; ".join(f"at a latency of {it['memory_latency']:,}: {clocks(it)}" for it in unit["latencies"]),
+        )
+    if bound := unit["lower_bound"]:
+        gap = f"this one is {unit['clocks'] / bound - 1:.1%} above that"
+        yield "bound", f"no schedule takes fewer than {bound:,} clocks, for {unit['bound_by']}; {gap}"
+    if found := loop.details.get("bottleneck"):
+        yield "limited by", found["summary"]
+    yield "launch", _launch(unit)
+
+
+def _speed(speedup: float) -> str:
+    if speedup == 1:
+        return "no change beyond the simulation's noise"
+    return f"{speedup:.2f}x faster" if speedup > 1 else f"{1 / speedup:.2f}x slower"
+
+
+def _launch(unit: UnitFigures) -> str:
+    before, waves = unit["baseline_waves_per_simd"], unit["waves_per_simd"]
+    parts = (
+        f"{before} -> " * (before != waves) + f"{_count(waves, 'wave')} a SIMD",
+        f"{_count(unit['workgroups'], 'workgroup')} of {_count(unit['group_waves'], 'wave')}",
+        "half of them one barrier behind" * unit["barrier_skew"],
+        f"memory latency {unit['memory_latency']:,} clocks",
+    )
+    return ", ".join(filter(None, parts))
+
+
+def _one_wave(loop: LoopResult, cycles: int, is_solved: bool) -> Iterator[str]:
+    before = f"{loop.baseline_cycles} -> " * (is_solved and loop.baseline_cycles != cycles)
+    proof = "" if loop.lower_bound is None else f"; {_proof(loop, loop.lower_bound)}"
+    yield f"{before}{_count(cycles, 'cycle')} alone{proof}"
+    if loop.limited_by:
+        yield loop.limited_by
+
+
 def _listed(topic: str, lines: Iterator[str]) -> Iterator[tuple[str, str]]:
     return (("" if index else topic, line) for index, line in enumerate(lines))
 
@@ -58,8 +127,13 @@ def _gain(loop: LoopResult, cycles: int, is_solved: bool) -> str:
     if is_solved and before and cycles:
         change = f"{before / cycles:.2f}x faster" if cycles < before else f"{cycles / before:.2f}x slower"
         text = f"{cycles}, as in the input" if before == cycles else f"{before} -> {cycles}, {change}"
-    text += f", in {loop.stages} stages" if loop.stages > 1 else ""
-    return text + (f", unrolled {loop.unroll} times" if loop.unroll > 1 else "")
+    return text + _shape(loop)
+
+
+def _shape(loop: LoopResult) -> str:
+    return f", in {loop.stages} stages" * (loop.stages > 1) + f", unrolled {loop.unroll} times" * (
+        loop.unroll > 1
+    )
 
 
 def _proof(loop: LoopResult, bound: int) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from shadowfill.ir.errors import Finding
 from shadowfill.ir.problem import Problem, Schedule, Status
@@ -12,6 +12,29 @@ if TYPE_CHECKING:
 
 JSON_VERSION = 1
 _NOT_IN_JSON = ("details", "problem", "schedule", "before", "after")
+
+
+class LatencyFigures(TypedDict):
+    memory_latency: int
+    baseline_clocks: int
+    clocks: int
+    speedup: float
+
+
+class UnitFigures(LatencyFigures):
+    """The JSON's `compute_unit`. docs/reference.md says what each key means."""
+
+    noise: float
+    lower_bound: int
+    bound_by: str
+    baseline_mfma_percent: float
+    mfma_percent: float
+    latencies: list[LatencyFigures]
+    baseline_waves_per_simd: int
+    waves_per_simd: int
+    group_waves: int
+    workgroups: int
+    barrier_skew: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +66,10 @@ class LoopResult:
     schedule: Schedule | None = field(default=None, repr=False)
     before: "Timed | None" = field(default=None, repr=False, compare=False)
     after: "Timed | None" = field(default=None, repr=False, compare=False)
+
+    @property
+    def compute_unit(self) -> UnitFigures | None:
+        return self.details.get("compute_unit")
 
     def to_json(self) -> dict[str, Any]:
         own = {key: value for key, value in vars(self).items() if key not in _NOT_IN_JSON}

@@ -8,11 +8,16 @@ from dataclasses import dataclass, field, replace
 
 @dataclass(frozen=True)
 class Progress:
-    """The best cycles and the best bound so far for one loop; None leaves a figure as it was."""
+    """The best cycles and the best bound so far for one loop; None leaves a figure as it was.
+
+    A search for the compute unit's fewest `clocks` reports those, and their bound.
+    """
 
     label: str
     cycles: int | None
     bound: int | None
+    clocks: int | None = None
+    clock_bound: int | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,13 @@ class Budget:
     def for_loop(self, label: str) -> "Budget":
         return replace(self, label=label)
 
-    def report(self, *, cycles: int | None = None, bound: int | None = None) -> None:
+    def report(
+        self,
+        *,
+        cycles: int | None = None,
+        bound: int | None = None,
+        clocks: int | None = None,
+        clock_bound: int | None = None,
+    ) -> None:
         if self.listener:
-            self.listener(Progress(self.label, cycles, bound))
+            self.listener(Progress(self.label, cycles, bound, clocks, clock_bound))

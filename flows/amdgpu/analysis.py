@@ -28,11 +28,11 @@ def _analyzed(region: Region, options: Options) -> LoopResult:
     started, loop = time.monotonic(), descriptions.heading(region)
     if reason := why_skipped(region):
         return replace(loop, reason=reason)
-    registers, scores = register_limits_for(region, options), Scores(region, options.lds_bytes)
+    registers, scores = register_limits_for(region, options), Scores(region, options)
     relaxed = relax(region.site, registers, options)
     loop = descriptions.with_scores(
         descriptions.with_bound(loop, relaxed, relaxed.bound), scores, scores, registers
     )
     return replace(
-        descriptions.with_stalls(loop, region), problem=relaxed.problem, seconds=time.monotonic() - started
+        descriptions.with_stalls(loop, scores), problem=relaxed.problem, seconds=time.monotonic() - started
     )

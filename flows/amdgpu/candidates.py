@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from shadowfill.flows.amdgpu.scores import CONDITIONS, Scores
+from shadowfill.flows.amdgpu.scores import Scores
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.program import Program
 from shadowfill.oracle.checker import Rules, check
@@ -36,7 +36,15 @@ class Candidate:
     def rank(self) -> tuple[float, ...]:
         """Of equal cycles, the smaller code, and then the more slack behind loads."""
         frame = len(self.layout.epilogues) if self.layout else 0
-        return self.scores.cycles, frame, self.scores.double_latency
+        return self.scores.cycles, frame, self.scores.cycles_with_latencies(2)
+
+
+def _loss(scores: Scores, baseline: Scores) -> str | None:
+    return (
+        next(scores.losses(baseline), None)
+        if scores.beats(baseline)
+        else "on a full compute unit, or no faster"
+    )
 
 
 class Candidates:
@@ -93,8 +101,8 @@ class Candidates:
             return False
         if scores.sets_over(self._limits) or (baseline and scores.cycles >= baseline.cycles):
             return False
-        if baseline and (loss := next(scores.losses(baseline), None)):
-            self._set_aside.append((scores.cycles, f"it is slower than the input {CONDITIONS[loss]}"))
+        if baseline and scores.options.objective == "unit" and (loss := _loss(scores, baseline)):
+            self._set_aside.append((scores.cycles, f"it is slower than the input {loss}"))
             return False
         self._rewrites = sorted([*self._rewrites, rewrite], key=lambda one: one.rank)
         self._budget.report(cycles=self.cycles)

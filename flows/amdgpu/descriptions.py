@@ -1,18 +1,21 @@
 """The sentences and JSON keys that describe a region, as it stands or beside its rewrite."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from shadowfill.flows.amdgpu.bottlenecks import access_entries, access_notes, bottleneck
 from shadowfill.flows.amdgpu.bounding import Relaxed
 from shadowfill.flows.amdgpu.regions import Region
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits
-from shadowfill.flows.amdgpu.scores import CONDITIONS, Scores
-from shadowfill.flows.results import LoopResult
+from shadowfill.flows.amdgpu.scores import LATENCIES, Scores
+from shadowfill.flows.results import LoopResult, UnitFigures
 from shadowfill.ir.problem import Bound
+from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
 from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.multiply_add import shape_of
+from shadowfill.timing.unit_bound import UnitBound
 
 _CAUSES = {
     "matrix": "the matrix pipe",
@@ -29,6 +32,13 @@ _CAUSES = {
     "vmem": "the memory queue",
 }
 _STALLS_NAMED = 3
+_CONDITIONS: dict[str, Callable[[Scores], float]] = {
+    "half_latency": lambda scores: scores.cycles_with_latencies(0.5),
+    "double_latency": lambda scores: scores.cycles_with_latencies(2),
+    "shared_simd": lambda scores: round(
+        scores.clocks / CLOCKS_PER_SLOT / (scores.unit.sharers[0].item() if scores.has_unit else 1), 1
+    ),
+}
 
 
 def heading(region: Region) -> LoopResult:
@@ -41,8 +51,10 @@ def with_bound(loop: LoopResult, relaxed: Relaxed, bound: Bound) -> LoopResult:
     return replace(loop, lower_bound=bound.cycles - relaxed.surplus, limited_by=bound.reason)
 
 
-def with_scores(loop: LoopResult, before: Scores, after: Scores, registers: RegisterLimits) -> LoopResult:
-    """`after` is `before` if the region stays as it is."""
+def with_scores(
+    loop: LoopResult, before: Scores, after: Scores, registers: RegisterLimits, bound: UnitBound | None = None
+) -> LoopResult:
+    """`after` is `before` if the region stays as it is. A search may have proved a `bound` on the clocks."""
     site = before.region.site
     details: dict[str, Any] = {
         "blocks": len(before.region.blocks),
@@ -52,13 +64,18 @@ def with_scores(loop: LoopResult, before: Scores, after: Scores, registers: Regi
         "baseline_waves": before.waves,
         "waves": after.waves,
         **{
-            name: {"baseline_cycles": getattr(before, name), "cycles": getattr(after, name)}
-            for name in CONDITIONS
+            name: {"baseline_cycles": figure(before), "cycles": figure(after)}
+            for name, figure in _CONDITIONS.items()
         },
     }
     if loop.lower_bound is not None and after.cycles < loop.lower_bound:
         note = f"no bound is given: the solver's was {loop.lower_bound} cycles, which this code disproves"
         loop = replace(loop, lower_bound=None, limited_by=None, notes=(*loop.notes, note))
+    notes = [before.why_no_unit] if before.why_no_unit else []
+    if before.has_unit:
+        details["compute_unit"] = _unit_figures(before, after, _best_bound(loop, before, after, bound))
+        details["accesses"] = access_entries(before.region)
+        notes += access_notes(before.region)
     return replace(
         loop,
         status="optimal" if after.cycles == loop.lower_bound else "feasible",
@@ -67,28 +84,61 @@ def with_scores(loop: LoopResult, before: Scores, after: Scores, registers: Regi
         unroll=after.unroll,
         pressure=after.pressure,
         limits=dict(registers.limits),
-        notes=(*_sentences(details, before, after), *loop.notes),
+        notes=(*notes, *loop.notes),
         details={**details, **loop.details},
-        before=before.region.drawing,
+        before=before.drawing,
     )
 
 
-def _sentences(details: dict[str, Any], before: Scores, after: Scores) -> Iterator[str]:
-    def change(old: float, new: float) -> str:
-        return f"{old:g}" if after is before else f"{old:g} -> {new:g}"
-
-    if details["mfmas"]:
-        yield f"the matrix pipe is busy {change(details['baseline_mfma_percent'], details['mfma_percent'])}%"
-    if any(map(before.region.machine.counts, before.region.site.code)):
-        halved, doubled = (change(*details[name].values()) for name in ("half_latency", "double_latency"))
-        yield f"with memory latencies halved {halved} cycles, doubled {doubled}"
-    if before.region.loop and before.region.function.descriptor:
-        waves = before.waves if before.waves == after.waves else change(before.waves, after.waves)
-        shared = change(before.shared_simd, after.shared_simd)
-        yield f"at an occupancy of {waves}, with LDS bandwidth and barriers: {shared} cycles of the SIMD"
+def _best_bound(loop: LoopResult, before: Scores, after: Scores, proved: UnitBound | None) -> UnitBound:
+    bounds = [before.bound if before.launch == after.launch else after.bound, *filter(None, [proved])]
+    if loop.lower_bound:  # cycles are rounded up, and other waves make none faster
+        bounds.append(UnitBound((loop.lower_bound - 1) * CLOCKS_PER_SLOT, "what one wave alone needs"))
+    best = max(bounds, key=lambda bound: bound.clocks)
+    return best._replace(clocks=min(best.clocks, after.clocks))  # a finite run may seem to beat it
 
 
-def with_stalls(loop: LoopResult, region: Region) -> LoopResult:
+def _unit_figures(before: Scores, after: Scores, bound: UnitBound) -> UnitFigures:
+    launch = after.launch
+    return {
+        "baseline_clocks": round(before.clocks),
+        "clocks": round(after.clocks),
+        "speedup": round(after.speedup(before), 4),
+        "noise": round(max(before.noise, after.noise), 1),
+        "lower_bound": int(bound.clocks),
+        "bound_by": bound.reason,
+        "baseline_mfma_percent": round(before.mfma_percent, 1),
+        "mfma_percent": round(after.mfma_percent, 1),
+        "latencies": [
+            {
+                "memory_latency": latency,
+                "baseline_clocks": round(before.clocks_at(latency)),
+                "clocks": round(after.clocks_at(latency)),
+                "speedup": round(after.speedup(before, latency), 4),
+            }
+            for latency in LATENCIES
+        ],
+        "baseline_waves_per_simd": before.launch.waves_per_simd,
+        "waves_per_simd": launch.waves_per_simd,
+        "group_waves": launch.group_waves,
+        "workgroups": after.unit.groups,
+        "barrier_skew": launch.barrier_skew,
+        "memory_latency": after.region.machine.memory_latency,
+    }
+
+
+def with_stalls(loop: LoopResult, scores: Scores) -> LoopResult:
+    """What limits the compute unit, and where one wave alone stands idle."""
+    region = scores.region
+    if scores.has_unit:
+        found = bottleneck(scores)
+        entry = {
+            "name": found.name,
+            "share": round(found.share, 2),
+            "lines": found.lines,
+            "summary": str(found),
+        }
+        loop = replace(loop, details={**loop.details, "bottleneck": entry})
     code, stalls = region.site.code, region.timeline.stalls
     totals: Counter[str] = Counter()
     for stall in stalls:
@@ -104,8 +154,8 @@ def with_stalls(loop: LoopResult, region: Region) -> LoopResult:
         for stall in stalls
     ]
     causes = ", ".join(f"{cycles} for {_CAUSES[cause]}" for cause, cycles in totals.most_common())
-    notes = [f"idle slots: {causes}"] if stalls else []
-    for stall in sorted(stalls, key=lambda stall: -stall.cycles)[:_STALLS_NAMED]:
+    notes = [f"idle slots of one wave alone: {causes}"] if stalls else []
+    for stall in sorted(stalls, key=lambda stall: -stall.cycles)[: 0 if scores.has_unit else _STALLS_NAMED]:
         waiter = code[stall.index].instruction
         note = f"`{waiter.mnemonic}` on line {waiter.line} idles {stall.cycles} for {_CAUSES[stall.cause]}"
         if stall.blocker is not None:

@@ -1,20 +1,25 @@
 """The parts of a file that are scheduled: its innermost loops, or its blocks if it has no loop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from shadowfill.flows.options import Options
 from shadowfill.ir.documents import nearest
 from shadowfill.ir.errors import InputError
+from shadowfill.ir.instruction import Instruction
 from shadowfill.ir.loops import Loop, heaviest_trip, innermost_loops
 from shadowfill.ir.program import Function, Program
 from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.lanes.approach import Approach
+from shadowfill.targets.amdgpu.lanes.patterns import Pattern, carried_over, has_lane_addresses, patterns
 from shadowfill.targets.amdgpu.lowering.site import Site
 from shadowfill.targets.amdgpu.machine import Machine, load_machine
+from shadowfill.targets.amdgpu.occupancy import workgroup_waves
 from shadowfill.timing.one_wave import Timeline, steady_state, straight_line
-from shadowfill.timing.rows import taken_branches
+from shadowfill.timing.rows import AccessFacts, encode_loop, taken_branches
+from shadowfill.timing.simulator import Rows
 from shadowfill.toolchain.assembler import read_assembly
 
 _TRIPS_TIMED = 16
@@ -22,7 +27,10 @@ _TRIPS_TIMED = 16
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """`place` is the function's number and its own in that function. Rewriting changes neither."""
+    """`place` is the function's number and its own in that function. Rewriting changes neither.
+
+    A region that was rewritten knows the `given` one, as the input had it.
+    """
 
     machine: Machine
     program: Program
@@ -30,6 +38,7 @@ class Region:
     blocks: tuple[int, ...]
     loop: Loop | None = None
     lines_added: int = 0
+    given: "Region | None" = None
 
     @property
     def function(self) -> Function:
@@ -47,8 +56,7 @@ class Region:
 
     @cached_property
     def instructions(self) -> int:
-        code = (effects for index in self.blocks for effects in self.code_of(index))
-        return sum(Trait.MARK not in effects.traits for effects in code)
+        return sum(Trait.MARK not in effects.traits for effects in self.code)
 
     @cached_property
     def site(self) -> Site:
@@ -63,6 +71,36 @@ class Region:
     @cached_property
     def timeline(self) -> Timeline:
         return self.timed(self.site)
+
+    @cached_property
+    def patterns(self) -> Mapping[Instruction, Pattern]:
+        """Of a loop's accesses whose lane addresses are known. A rewrite keeps those of the `given` loop."""
+        if self.given is None:
+            return self._own_patterns()
+        return carried_over(self.given.patterns, self.given.code, self.code, self._own_patterns)
+
+    def _own_patterns(self) -> dict[Instruction, Pattern]:
+        if self.loop is None or not any(map(has_lane_addresses, self.code)):
+            return {}
+        approach = Approach(self.machine, self.function, workgroup_waves(self.function))
+        return patterns(self.machine.isa, approach.arrival(self.blocks[0]).workgroup, self.code)
+
+    def facts_of(self, code: Sequence[Effects]) -> dict[int, AccessFacts]:
+        """By place in `code`, which holds instructions of this region, as a `Site` of it does."""
+        found = {place: self.patterns.get(effects.instruction) for place, effects in enumerate(code)}
+        return {place: AccessFacts(each.conflict, each.lines) for place, each in found.items() if each}
+
+    @cached_property
+    def rows(self) -> Rows:
+        """A loop's `site` for the compute unit's simulator."""
+        return encode_loop(
+            self.machine, self.site.code, taken_branches(self.site), self.facts_of(self.site.code)
+        )
+
+    @cached_property
+    def code(self) -> list[Effects]:
+        """Of all its blocks."""
+        return [effects for index in self.blocks for effects in self.code_of(index)]
 
     @property
     def drawing(self) -> TimedCode:
@@ -79,7 +117,9 @@ class Region:
     def in_program(self, program: Program) -> "Region":
         loop = self.loop and innermost_loops(program.functions[self.place[0]])[self.place[1]]
         moved = Region(self.machine, program, self.place, loop.blocks if loop else self.blocks, loop)
-        return replace(moved, lines_added=self.lines_added + moved.first_line - self.first_line)
+        return replace(
+            moved, lines_added=self.lines_added + moved.first_line - self.first_line, given=self.given or self
+        )
 
     def in_text(self, text: str) -> "Region":
         return self.in_program(read_assembly(text, self.program.path, self.machine.isa))
@@ -93,15 +133,29 @@ def _work(effects: Effects) -> int:
     return 0 if effects.is_padding else 1 + (Trait.PACKED_F32 in effects.traits)
 
 
+def with_memory_latency(machine: Machine, clocks: int) -> Machine:
+    """The same chip with only vector memory changed."""
+    chip, factor = machine.chip, clocks / max(1, machine.memory_latency)
+    scaled = {
+        name: timing.model_copy(update={"latency": max(1, round(timing.latency * factor))})
+        for name, timing in chip.classes.items()
+        if "vmcnt" in timing.counters
+    }
+    return Machine(chip.model_copy(update={"classes": chip.classes | scaled}))
+
+
 def read_source(path: str, text: str, options: Options) -> tuple[Program, Machine]:
     program = read_assembly(text, path, options.mcpu)
     try:
-        return program, load_machine(options.mcpu or program.cpu, options.target)
+        machine = load_machine(options.mcpu or program.cpu, options.target)
     except InputError as error:
         line = error.line or (None if options.mcpu else program.cpu_line or 1)
         raise (
             error if error.path else InputError(error.cause, path=path, line=line, hint=error.hint)
         ) from None
+    return program, with_memory_latency(
+        machine, options.memory_latency
+    ) if options.memory_latency else machine
 
 
 def regions_of(machine: Machine, program: Program, label: str | None) -> list[Region]:

@@ -63,7 +63,7 @@ class _WholeJudge:
     def _written(self, plan: Plan) -> Candidate:
         layout = lay_out(plan)
         region = self._region.in_text(write(self._region.program, plan.lowered.site, layout))
-        scores = Scores(region, self._options.lds_bytes, plan.unroll)
+        scores = Scores(region, self._options, plan.unroll)
         self.last_cycles = scores.cycles
         return Candidate(scores, plan, layout)
 

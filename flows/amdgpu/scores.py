@@ -1,69 +1,144 @@
-"""A region's cycles in the model, and under the conditions that a gain has to survive."""
+"""A region's clocks on a full compute unit, and the cycles of one wave alone."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from shadowfill.flows.amdgpu.regions import Region
+from shadowfill.flows.amdgpu.launches import launch_of, why_no_unit
+from shadowfill.flows.amdgpu.regions import Region, with_memory_latency
+from shadowfill.flows.options import Options
+from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
 from shadowfill.targets.amdgpu.lowering.pressure import peak_registers
-from shadowfill.targets.amdgpu.occupancy import waves_per_simd, workgroup_waves
-from shadowfill.timing.compute_unit import ComputeUnit
+from shadowfill.targets.amdgpu.occupancy import waves_per_simd
+from shadowfill.timing import simulator as core
+from shadowfill.timing.compute_unit import ComputeUnit, Estimate
 from shadowfill.timing.launch import Launch
+from shadowfill.timing.simulator import Rows
+from shadowfill.timing.unit_bound import UnitBound, unit_bound
 
-CONDITIONS = {
-    "half_latency": "with memory latencies halved",
-    "double_latency": "with memory latencies doubled",
-    "shared_simd": "when the kernel's waves share a SIMD",
-}
+LATENCIES = (400, 1600)  # of vector memory, in clocks: a gain has to hold between them
+_LEAST_NOISE = 0.005  # a run of a few laps tells no more, however alike its starts come out
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TimedLoop(TimedCode):
+    """With what it takes to draw the waves of a SIMD together."""
+
+    unit: ComputeUnit
+    rows: Rows
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Each is per iteration, of which the region's body holds `unroll`, and is worked out when needed."""
+    """Each is per iteration, of which the region's body holds `unroll`, and is worked out when needed.
+
+    Where the unit is not modelled (see `has_unit`), its figures are those of one wave alone.
+    """
 
     region: Region
-    lds_bytes: int
+    options: Options
     unroll: int = 1
+    _estimates: dict[int, Estimate] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def launch(self) -> Launch:
+        return launch_of(self.region, self.options)
+
+    @cached_property
+    def unit(self) -> ComputeUnit:
+        return ComputeUnit(self.region.machine, self.launch)
+
+    @property
+    def why_no_unit(self) -> str | None:
+        return why_no_unit(self.region, self.options)
+
+    @property
+    def has_unit(self) -> bool:
+        return self.region.loop is not None and not self.why_no_unit
+
+    @property
+    def clocks(self) -> float:
+        """That one wave takes while the unit is full, at the launch's memory latency."""
+        return self.estimate().clocks
+
+    @property
+    def noise(self) -> float:
+        return self.estimate().noise
+
+    def clocks_at(self, latency: int) -> float:
+        return self.estimate(latency).clocks
+
+    def estimate(self, latency: int | None = None) -> Estimate:
+        region = self.region
+        if latency is None or not region.timeline.rows[:, core.STREAMED].any():
+            latency = region.machine.memory_latency
+        if latency not in self._estimates:
+            if self.has_unit:
+                unit = ComputeUnit(region.machine, replace(self.launch, memory_latency=latency))
+                clocks, noise = unit.estimate(region.rows)
+                noise = max(noise, _LEAST_NOISE * clocks)
+            else:
+                timeline = region.timed(region.site, with_memory_latency(region.machine, latency))
+                clocks, noise = timeline.cycles * CLOCKS_PER_SLOT, 0.0
+            self._estimates[latency] = Estimate(clocks / self.unroll, noise / self.unroll)
+        return self._estimates[latency]
+
+    @cached_property
+    def bound(self) -> UnitBound:
+        """On `clocks`, for all that this code can be rewritten to. It needs `has_unit`."""
+        may_contract = self.options.fp_contract == "fast"
+        clocks, reason = unit_bound(self.unit, self.region.site, self.region.rows, may_contract=may_contract)
+        return UnitBound(clocks / self.unroll, reason)
+
+    @property
+    def mfma_percent(self) -> float:
+        """How busy the unit's matrix pipes are. It needs `has_unit`."""
+        return 100 * self.unit.busy_clocks(self.region.rows)["matrix"] / self.unroll / self.clocks
+
+    def speedup(self, baseline: "Scores", latency: int | None = None) -> float:
+        """In iterations of all waves in a given time, so a change of occupancy counts. 1 within the noise."""
+        more_waves = self.unit.waves / baseline.unit.waves if self.has_unit else 1
+        old, new = baseline.estimate(latency), self.estimate(latency)
+        gain = old.clocks - new.clocks / more_waves
+        is_clear = abs(gain) > max(old.noise, new.noise / more_waves, 1e-6) and new.clocks
+        return old.clocks * more_waves / new.clocks if is_clear else 1.0
+
+    def beats(self, baseline: "Scores") -> bool:
+        """By the objective of the options."""
+        return (
+            self.cycles < baseline.cycles if self.options.objective == "wave" else self.speedup(baseline) > 1
+        )
+
+    def losses(self, baseline: "Scores") -> Iterator[str]:
+        """The conditions, in words, under which it is slower beyond the noise."""
+        slower = (latency for latency in LATENCIES if self.speedup(baseline, latency) < 1)
+        return (f"at a memory latency of {latency:,} clocks" for latency in slower)
 
     @property
     def cycles(self) -> int:
+        """Of one wave alone, with no bank conflict and every access coalesced."""
         return -(-self.region.timeline.cycles // self.unroll)
 
-    @cached_property
-    def half_latency(self) -> float:
-        return self._with_latencies(0.5)
-
-    @cached_property
-    def double_latency(self) -> float:
-        return self._with_latencies(2)
+    def cycles_with_latencies(self, factor: float) -> float:
+        region = self.region
+        timeline = region.timed(region.site, region.machine.with_latencies(factor))
+        return round(timeline.cycles / self.unroll, 1)
 
     @cached_property
     def waves(self) -> int:
-        """Only a kernel's descriptor tells how many waves run together."""
+        """The occupancy: the most waves on a SIMD that the kernel's registers and LDS allow."""
         machine, function = self.region.machine, self.region.function
-        return waves_per_simd(machine, function, self.lds_bytes) if function.descriptor else 1
-
-    @cached_property
-    def shared_simd(self) -> float:
-        region = self.region
-        if region.loop is None or not region.function.descriptor:
-            return region.timeline.cycles / self.unroll
-        unit = ComputeUnit(region.machine, Launch(self.waves, workgroup_waves(region.function)))
-        return round(unit.clocks(region.timeline.rows) / CLOCKS_PER_SLOT / self.waves / self.unroll, 1)
+        return waves_per_simd(machine, function, self.options.lds_bytes) if function.descriptor else 1
 
     @cached_property
     def pressure(self) -> dict[str, int]:
         return peak_registers(self.region.site)
 
+    @property
+    def drawing(self) -> TimedCode:
+        drawing = self.region.drawing
+        return TimedLoop(**vars(drawing), unit=self.unit, rows=self.region.rows) if self.has_unit else drawing
+
     def sets_over(self, limits: Mapping[str, int]) -> list[str]:
         return [name for name, limit in limits.items() if self.pressure[name] > limit]
-
-    def losses(self, baseline: "Scores") -> Iterator[str]:
-        """The conditions under which it is slower, the cheapest to simulate first."""
-        return (name for name in CONDITIONS if getattr(self, name) > getattr(baseline, name))
-
-    def _with_latencies(self, factor: float) -> float:
-        region = self.region
-        timeline = region.timed(region.site, region.machine.with_latencies(factor))
-        return round(timeline.cycles / self.unroll, 1)

@@ -46,7 +46,9 @@ def solve(path: str, text: str, options: Options, budget: Budget) -> Result:
         left -= region.instructions
         wanted = replace(options, candidates=1 if left else options.candidates)
         loops[region], rewrites = _solved(original, region.in_program(program), wanted, share)
-        drawing = loops[region].before and region.drawing  # with the input's own line numbers
+        drawing = (
+            loops[region].before and Scores(region, options).drawing
+        )  # with the input's own line numbers
         loops[region] = replace(loops[region], label=region.label, before=drawing)
         if rewrites:
             program, others = rewrites[0].scores.region.program, [one.text for one in rewrites[1:]]
@@ -92,7 +94,10 @@ def _solved(
     started, loop = time.monotonic(), descriptions.heading(region)
     if reason := why_skipped(region):
         return replace(loop, reason=reason), []
-    registers, before = register_limits_for(region, options), Scores(region, options.lds_bytes)
+    registers, before = register_limits_for(region, options), Scores(region, options)
+    if before.why_no_unit and options.objective == "unit" and not before.sets_over(registers.asked):
+        loop = descriptions.with_scores(loop, before, before, registers)
+        return replace(loop, reason=before.why_no_unit, notes=()), []
     if budget.is_spent and not before.sets_over(registers.asked):
         cycles = before.cycles
         return replace(loop, reason="time ran out before its turn", baseline_cycles=cycles, cycles=cycles), []
@@ -153,7 +158,7 @@ def _with_rewrite(
     loop = replace(
         descriptions.with_scores(loop, before, best.scores, registers), reason=candidates.why_not_better
     )
-    after = best.scores.region.drawing
+    after = best.scores.drawing
     loop = replace(
         loop, after=replace(after, origins=origins(before.region.site.code, after.code, best.layout))
     )

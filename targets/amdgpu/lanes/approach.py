@@ -4,13 +4,15 @@ Each block runs once, for the waves that come to it. A wave follows a branch's c
 lead to the loop, and otherwise takes the way that does. So an earlier loop runs for one trip.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
 
+from shadowfill.ir.instruction import Instruction
 from shadowfill.ir.loops import Loop, innermost_loops
 from shadowfill.ir.program import Function
 from shadowfill.targets.amdgpu.effects import Effects, Trait
@@ -23,11 +25,14 @@ _Edge = tuple[int, int]
 
 @dataclass(frozen=True, eq=False)
 class Arrival:
-    """`barriers` counts those that each wave has passed. At the `partings`, some waves leave for good."""
+    """`barriers` counts those that each wave has passed.
+
+    At the `partings` some waves may leave for good; those that map to True are certain.
+    """
 
     workgroup: Workgroup
     barriers: Values
-    partings: frozenset[_Edge]
+    partings: Mapping[_Edge, bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +43,8 @@ class Approach:
 
     def arrival(self, block: int) -> Arrival:
         workgroup = Workgroup(self.function, self.waves)
-        barriers, partings = np.zeros(workgroup.shape, int), set()
+        barriers = np.zeros(workgroup.shape, int)
+        partings: dict[_Edge, bool] = {}
         on_the_way = nx.ancestors(self._forward, block) if block in self._forward else set()
         waiting = {0: workgroup.running}
         for index in filter(on_the_way.__contains__, self._order):
@@ -51,34 +57,46 @@ class Approach:
                     barriers += workgroup.running
             ways = dict(self._ways(index, workgroup))
             onward = [to for to in self._forward[index] if to in on_the_way or to == block]
-            if len(onward) < len(ways) and self._differ(index, workgroup):
-                partings |= {(index, to) for to in self._forward[index] if to not in onward}
+            if len(onward) < len(ways) and (is_split := self._splits(index, workgroup)) is not False:
+                partings |= {(index, to): bool(is_split) for to in self._forward[index] if to not in onward}
             for to in onward:
                 waves = ways[to] if len(onward) > 1 else workgroup.running
                 waiting[to] = waiting.get(to, False) | waves
         workgroup.running = np.ones(workgroup.shape, bool)
-        return Arrival(workgroup, barriers, frozenset(partings))
+        return Arrival(workgroup, barriers, partings)
 
     def barrier_skew(self, loop: Loop) -> int:
         """1 if half of the waves have passed one barrier more than the rest."""
-        if not self._has_barrier(loop.blocks):
+        if not self._barrier_in(loop.blocks):
             return 0
         barriers = self.arrival(loop.blocks[0]).barriers
         ahead = barriers - barriers.min(1, keepdims=True)
         return int(ahead.max() == 1 and bool((2 * ahead.sum(1) == self.waves).all()))
 
-    def partner(self, loop: Loop) -> Loop | None:
-        """A loop in which other waves of the workgroup meet the barriers of this one."""
-        others = [one for one in innermost_loops(self.function) if one != loop and self._has_barrier(one.blocks)]
-        if not others or not self._has_barrier(loop.blocks):
+    def foreign_barrier(self, loop: Loop) -> Instruction | None:
+        """One at which other waves of the workgroup, in code of their own, meet the barriers of this loop."""
+        own = [index for index in loop.blocks if self._barrier_in([index])]
+        if not own:
             return None
-        ours = self.arrival(loop.blocks[0]).partings
+        others = [
+            one for one in innermost_loops(self.function) if one != loop and self._barrier_in(one.blocks)
+        ]
+        ours = self.arrival(loop.blocks[0]).partings.keys() if others else set()
         for other in others if ours else ():
-            theirs = self.arrival(other.blocks[0]).partings
-            is_reached = any(nx.has_path(self._forward, to, other.blocks[0]) for _, to in ours)
+            theirs = self.arrival(other.blocks[0]).partings.keys()
+            is_reached = any(other.blocks[0] in {to, *nx.descendants(self._forward, to)} for _, to in ours)
             if is_reached or (ours - theirs and theirs - ours):
-                return other
+                return self._barrier_in(other.blocks)
+        arms = {index: self._arms(loop, index) for index in own} if own[1:] else {}
+        for first, second in combinations(arms, 2):
+            if arms[first] - arms[second] and arms[second] - arms[first]:
+                return self._barrier_in([second])
         return None
+
+    def _arms(self, loop: Loop, block: int) -> set[_Edge]:
+        """The ways within the loop by which some waves pass the block by."""
+        partings = self.arrival(block).partings
+        return {edge for edge, is_certain in partings.items() if is_certain and edge[0] in loop.blocks}
 
     def _ways(self, index: int, workgroup: Workgroup) -> Iterator[tuple[int, Values]]:
         """Each successor with the waves that go there. Where that is not known, they fall through."""
@@ -89,17 +107,20 @@ class Approach:
         taken = taken & ~unknown
         return zip(successors, (workgroup.running & taken, workgroup.running & ~taken), strict=False)
 
-    def _differ(self, index: int, workgroup: Workgroup) -> bool:
+    def _splits(self, index: int, workgroup: Workgroup) -> bool | None:
+        """Whether the block's branch sends waves different ways; None if that is not known."""
         taken, unknown = workgroup.takes_branch(self._code(index)[-1])
         running = workgroup.running
-        is_split = (taken & running).any(1) & (~taken & running).any(1)
-        return self.waves > 1 and bool((unknown & running).any() or is_split.any())
+        if self.waves > 1 and (unknown & running).any():
+            return None
+        return bool(((taken & running).any(1) & (~taken & running).any(1)).any())
 
     def _code(self, index: int) -> list[Effects]:
         return list(map(self.machine.decode, self.function.blocks[index].instructions))
 
-    def _has_barrier(self, blocks: Sequence[int]) -> bool:
-        return any(Trait.BARRIER in effects.traits for index in blocks for effects in self._code(index))
+    def _barrier_in(self, blocks: Sequence[int]) -> Instruction | None:
+        code = (effects for index in blocks for effects in self._code(index))
+        return next((effects.instruction for effects in code if Trait.BARRIER in effects.traits), None)
 
     @cached_property
     def _order(self) -> list[int]:
@@ -110,4 +131,6 @@ class Approach:
     @cached_property
     def _forward(self) -> "nx.DiGraph[int]":
         blocks, rank = self.function.blocks, {index: at for at, index in enumerate(self._order)}
-        return nx.DiGraph({index: [to for to in blocks[index].successors if rank[to] > rank[index]] for index in rank})
+        return nx.DiGraph(
+            {index: [to for to in blocks[index].successors if rank[to] > rank[index]] for index in rank}
+        )

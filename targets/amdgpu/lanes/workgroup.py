@@ -32,6 +32,7 @@ _USER_SGPRS |= {"kernarg_preload_length": 1}  # any other `user_sgpr_` field sta
 _EXEC, _VCC = ("exec_lo", "exec_hi"), ("vcc_lo", "vcc_hi")
 _READS_FLAG = re.compile(r"[sv]_(addc|subb|cselect|cndmask)")
 _READS_RESULT = re.compile(r"s_(addk|mulk)")
+_LOW_FROM_LOW = re.compile(r"v_(mad_[iu]64|lshl_add_u64|lshlrev_b64|mov_b64)")
 _DIFFERS_BY_WAVE = re.compile(r"s_(getreg|mem(real)?time)|scratch_|ds_read_addtid")
 _PARTS = {"DWORD": (0, 32), "WORD_0": (0, 16), "WORD_1": (16, 16)}
 _PARTS |= {f"BYTE_{byte}": (8 * byte, 8) for byte in range(4)}
@@ -47,6 +48,7 @@ class Workgroup:
         self.shape = (len(_ALIGNMENTS), waves, 1)
         self.running = np.ones(self.shape, bool)
         self._registers: dict[Register, Values] = {}
+        self._provisional: set[Register] = set()  # written in lanes that are not known, until EXEC is again
         self._unknown = np.full(self.shape, UNKNOWN)
         self._set_exec(np.full(self.shape, -1), ~self.running)
         if fields := function.descriptor:
@@ -105,6 +107,8 @@ class Workgroup:
             name: np.where(unknown, UNKNOWN, bits >> 32 * half & WORD) for half, name in enumerate(_EXEC)
         }
         self.active, self._is_exec_unknown = (bits >> LANE & 1 == 1) | unknown, unknown
+        while self._provisional and not unknown.any():
+            self._registers.pop(self._provisional.pop(), None)
 
     def _source(self, operand: Operand, part: object = "DWORD") -> _Source:
         constant = operand.constant
@@ -119,12 +123,23 @@ class Workgroup:
         return bits, unknown
 
     def _compute(self, effects: Effects) -> bool:
-        opcode, operands, modifiers = effects.opcode, effects.instruction.operands, effects.instruction.modifiers
+        opcode, operands, modifiers = (
+            effects.opcode,
+            effects.instruction.operands,
+            effects.instruction.modifiers,
+        )
         work = operation(opcode) if opcode[:2] in ("s_", "v_") else None
         if opcode == "v_bitop3_b32" and isinstance(table := modifiers.get("bitop3", 0), int):
             work = partial(by_truth_table, table)
-        is_plain = all((one.registers or one.constant is not None) and not (one.neg or one.abs) for one in operands)
-        if not (work and is_plain and modifiers.keys() <= _UNDERSTOOD and modifiers.get("dst_sel", "DWORD") == "DWORD"):
+        is_plain = all(
+            (one.registers or one.constant is not None) and not (one.neg or one.abs) for one in operands
+        )
+        if not (
+            work
+            and is_plain
+            and modifiers.keys() <= _UNDERSTOOD
+            and modifiers.get("dst_sel", "DWORD") == "DWORD"
+        ):
             return False
         results = [field.writes for field in effects.fields if field.writes]
         sources = self._sources(effects, 0 if _READS_RESULT.match(opcode) else len(results))
@@ -133,6 +148,10 @@ class Workgroup:
         if opcode == "s_or_b64":  # this is how EXEC is restored behind a test of loaded data
             is_full = reduce(np.logical_or, ((one == -1) & ~lost for one, lost in sources))
             bits, unknown = np.where(is_full, -1, bits), unknown & ~is_full
+        is_low_lost = None
+        if _LOW_FROM_LOW.match(opcode):  # compilers leave a high half undefined if they need only the low
+            lows = (self._value(one.registers[0]) < 0 for one in operands[len(results) :] if one.registers)
+            is_low_lost = reduce(np.logical_or, lows, unknown & False)
         if Trait.SALU in effects.traits:
             self._finish_scalar(effects, results, bits, unknown)
         elif opcode.startswith("v_cmp"):
@@ -140,6 +159,8 @@ class Workgroup:
                 self._write_mask(registers, bits, unknown)
         else:
             self._write(results[0], bits, unknown)
+            if is_low_lost is not None:
+                self._write(results[0][:1], bits, is_low_lost)
             if "_co_" in opcode or results[1:]:
                 self._write_mask(results[1] if results[1:] else _VCC, bits >> 32 != 0, unknown)
         return True
@@ -149,7 +170,9 @@ class Workgroup:
         sources = []
         for index, operand in enumerate(instruction.operands[first:]):
             bits, unknown = self._source(operand, instruction.modifiers.get(f"src{index}_sel", "DWORD"))
-            is_wide = len(operand.registers) > 1 or (opcode.endswith("64") or ("64_" in opcode and index == 2))
+            is_wide = len(operand.registers) > 1 or (
+                opcode.endswith("64") or ("64_" in opcode and index == 2)
+            )
             sources.append((bits if is_wide else bits & WORD, unknown))
         if "saveexec" in opcode:
             sources.append(self.read(_EXEC))
@@ -217,8 +240,12 @@ class Workgroup:
 
     def _write(self, registers: Sequence[Register], bits: Values, unknown: Values) -> None:
         for index, register in enumerate(registers):
-            changed, lost = self.running, unknown
+            changed = self.running
             if register[0] in "va" and register not in _VCC:
-                changed, lost = changed & self.active, lost | self._is_exec_unknown
-            value = np.where(lost, UNKNOWN, bits >> 32 * index & WORD)
-            self._registers[register] = value if changed.all() else np.where(changed, value, self._value(register))
+                changed = changed & self.active
+                if self._is_exec_unknown.any():
+                    self._provisional.add(register)
+            value = np.where(unknown, UNKNOWN, bits >> 32 * index & WORD)
+            self._registers[register] = (
+                value if changed.all() else np.where(changed, value, self._value(register))
+            )
