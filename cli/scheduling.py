@@ -43,6 +43,11 @@ def solve(
     limit: shared.Limit = None,
     occupancy: shared.Occupancy = None,
     lds_bytes: shared.LdsBytes = DEFAULTS.lds_bytes,
+    objective: shared.Objective = DEFAULTS.objective,
+    waves_per_simd: shared.WavesPerSimd = None,
+    group_waves: shared.GroupWaves = None,
+    barrier_skew: shared.BarrierSkew = None,
+    memory_latency: shared.MemoryLatency = None,
     assume_no_alias: shared.AssumeNoAlias = False,
     cross_hints: shared.CrossHints = False,
     fp_contract: shared.FpContract = DEFAULTS.fp_contract,
@@ -99,6 +104,11 @@ def analyze(
     limit: shared.Limit = None,
     occupancy: shared.Occupancy = None,
     lds_bytes: shared.LdsBytes = DEFAULTS.lds_bytes,
+    objective: shared.Objective = DEFAULTS.objective,
+    waves_per_simd: shared.WavesPerSimd = None,
+    group_waves: shared.GroupWaves = None,
+    barrier_skew: shared.BarrierSkew = None,
+    memory_latency: shared.MemoryLatency = None,
     assume_no_alias: shared.AssumeNoAlias = False,
     cross_hints: shared.CrossHints = False,
     fp_contract: shared.FpContract = DEFAULTS.fp_contract,
@@ -113,7 +123,7 @@ def analyze(
     report: shared.Report = None,
     json: shared.Json = False,
 ) -> None:
-    """Report cycles, lower bound, stalls and missing waits.
+    """Report clocks, cycles, bounds, stalls and missing waits.
 
     The lower bound holds for all that `solve` may do under the same options.
 
