@@ -9,12 +9,24 @@ from shadowfill.ir.imports import load
 
 if TYPE_CHECKING:
     from shadowfill.auditing import audit
+    from shadowfill.calibrating import calibrate
     from shadowfill.commands import analyze, solve, verify
     from shadowfill.flows.results import LoopResult, Result
     from shadowfill.ir.errors import InputError
     from shadowfill.ir.problem import Problem, Schedule
 
-__all__ = ["InputError", "LoopResult", "Problem", "Result", "Schedule", "analyze", "audit", "solve", "verify"]
+__all__ = [
+    "InputError",
+    "LoopResult",
+    "Problem",
+    "Result",
+    "Schedule",
+    "analyze",
+    "audit",
+    "calibrate",
+    "solve",
+    "verify",
+]
 
 _HOMES = {
     "InputError": "ir.errors",
@@ -24,6 +36,7 @@ _HOMES = {
     "Schedule": "ir.problem",
     "analyze": "commands",
     "audit": "auditing",
+    "calibrate": "calibrating",
     "solve": "commands",
     "verify": "commands",
 }
