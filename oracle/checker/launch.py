@@ -8,48 +8,41 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from shadowfill.ir.amdgpu.syntax import register_file
-from shadowfill.ir.instruction import Operand, Register
+from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.conditions import EXEC
+from shadowfill.oracle.checker.masks import UNKNOWN_MASKS, Masks, writes_lane
 from shadowfill.oracle.checker.segments import Side
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 
-# A scalar register, or a VGPR and the lane to which one was spilled.
-_Holder = Register | tuple[Register, int | float | None]
-# A holder, and which half of a lane mask is in it.
-_Half = tuple[_Holder, int]
-
 
 class _State(NamedTuple):
-    """The `confined` masks have no lane that was off at the start. `defined` VGPRs have values there."""
+    """`defined` VGPRs have values in the lanes that were off at the start. Only they can hold a mask."""
 
-    confined: frozenset[_Half]
+    masks: Masks
     defined: frozenset[Register]
-
-
-_EXEC = frozenset(zip(EXEC, (0, 1), strict=True))
 
 
 class OffLanes:
     """`followed` are the registers whose terms must be true of those lanes too.
 
     `defined` has, for an instruction that reaches them, its registers that have values there.
-    `rejoins` are the `s_or_b64` that switch on no lane but those that were on at the start.
+    `rejoins` are the instructions that make EXEC what it was at the start.
     """
 
     def __init__(self, side: Side, at_entry: Iterable[Register]):
         self.defined: dict[Effects, frozenset[Register]] = {}
         self.rejoins: set[Effects] = set()
         self.followed = set(at_entry)
-        for effects, state in _states(side, _State(_EXEC, frozenset(self.followed))):
-            is_woken = not state.confined >= _EXEC
+        for effects, state in _states(side, _State(Masks(), frozenset(self.followed))):
+            is_woken = state.masks.wakes_lanes
             if Trait.OPAQUE in effects.traits or (is_woken and effects in side.indexed):
                 self.followed.update(_vectors(side.registers))
             elif is_woken:
                 self.followed.update(_vectors(effects.reads + effects.writes))
             if effects.reaches_off_lanes:
                 self.defined[effects] = state.defined & (effects.read_set | effects.write_set)
-                self.followed.update(effects.writes if _writes_lane(effects) else ())
-            elif effects.opcode == "s_or_b64" and all(_made(effects, half, state) for half in (0, 1)):
+                self.followed.update(effects.writes if writes_lane(effects) else ())
+            if changes_lanes(effects) and _after(side, effects, state).masks.is_as_at_entry:
                 self.rejoins.add(effects)
 
 
@@ -82,13 +75,9 @@ def _vectors(registers: Iterable[Register]) -> frozenset[Register]:
     return frozenset(register for register in registers if register_file(register) in ("v", "a"))
 
 
-def _writes_lane(effects: Effects) -> bool:
-    return effects.opcode == "v_writelane_b32"
-
-
 def _states(side: Side, entry: _State) -> Iterator[tuple[Effects, _State]]:
     """What holds before each instruction that can run, on all paths."""
-    if not any(changes_lanes(effects) or _writes_lane(effects) for effects in side.code):
+    if not any(changes_lanes(effects) or writes_lane(effects) for effects in side.code):
         yield from ((effects, entry) for effects in side.code if effects.reaches_off_lanes)
         return
     starts, changed, found = {0: entry}, {0}, {}
@@ -101,7 +90,7 @@ def _states(side: Side, entry: _State) -> Iterator[tuple[Effects, _State]]:
             state = _after(side, effects, state)
         for successor in side.function.blocks[index].successors:
             other = starts.get(successor, state)
-            joined = _State(state.confined & other.confined, state.defined | other.defined)
+            joined = _State(other.masks.joined(state.masks), state.defined | other.defined)
             if joined != starts.get(successor):
                 starts[successor] = joined
                 changed.add(successor)
@@ -109,61 +98,13 @@ def _states(side: Side, entry: _State) -> Iterator[tuple[Effects, _State]]:
 
 
 def _after(side: Side, effects: Effects, state: _State) -> _State:
+    masks, defined = state
     if Trait.OPAQUE in effects.traits or effects in side.indexed:
         # Indexing reaches VGPRs and SGPRs that are not named, but not EXEC.
-        kept = state.confined & _EXEC if not changes_lanes(effects) else frozenset()
-        return _State(kept, state.defined if kept == _EXEC else _vectors(side.registers))
-    confined, defined = state
-    if _writes_lane(effects) or not confined >= _EXEC:
-        defined |= _vectors(effects.writes)
-    made = list(_confined_results(effects, state))
-    if lost := [half for half in confined if _is_overwritten(half[0], effects)]:
-        confined = confined.difference(lost)
-    return _State(confined.union(made) if made else confined, defined)
-
-
-def _is_overwritten(holder: _Holder, effects: Effects) -> bool:
-    if isinstance(holder, str):
-        return holder in effects.write_set
-    register, lane = holder
-    if register not in effects.write_set:
-        return False
-    return not _writes_lane(effects) or effects.instruction.operands[2].constant in (lane, None)
-
-
-def _confined_results(effects: Effects, state: _State) -> Iterator[_Half]:
-    operands, opcode = effects.instruction.operands, effects.opcode
-    for half in (0, 1):
-        if opcode.startswith("v_cmp"):  # it clears the bits of lanes that are off
-            if (EXEC[half], half) in state.confined:
-                yield from ((register, half) for register in effects.writes[half::2])
-        elif opcode.endswith("saveexec_b64"):
-            saved, source = (EXEC[half], half) in state.confined, _holds(operands[1], half, state)
-            yield from [(operands[0].registers[half], half)] * saved
-            yield from [(EXEC[half], half)] * _combined(opcode.replace("_saveexec", ""), source, saved)
-        elif opcode.startswith("s_") and opcode.endswith("_b64") and len(effects.writes) > 1:
-            yield from [(effects.writes[half], half)] * _made(effects, half, state)
-        elif opcode in ("v_writelane_b32", "v_readlane_b32") and operands[2].constant is not None:
-            result, source = (operand.registers for operand in operands[:2])
-            lane = operands[2].constant
-            if _writes_lane(effects) and source and (source[0], half) in state.confined:
-                yield (result[0], lane), half
-            elif not _writes_lane(effects) and ((source[0], lane), half) in state.confined:
-                yield result[0], half
-
-
-def _made(effects: Effects, half: int, state: _State) -> bool:
-    sources = effects.instruction.operands[1:]
-    return _combined(effects.opcode, *(_holds(source, half, state) for source in sources))
-
-
-def _combined(opcode: str, *sources: bool) -> bool:
-    """Whether the result is confined, given which of the sources are."""
-    if opcode in ("s_mov_b64", "s_or_b64", "s_xor_b64", "s_cselect_b64"):
-        return all(sources)
-    return any(sources) if opcode == "s_and_b64" else opcode == "s_andn2_b64" and sources[0]
-
-
-def _holds(operand: Operand, half: int, state: _State) -> bool:
-    is_pair = len(operand.registers) == 2 and not operand.text.endswith("z")  # `execz` is one bit
-    return operand.constant == 0 or (is_pair and (operand.registers[half], half) in state.confined)
+        masks = UNKNOWN_MASKS if changes_lanes(effects) else masks.of_exec_alone()
+        return _State(masks, _vectors(side.registers) if masks.wakes_lanes else defined)
+    written = _vectors(effects.writes)
+    if writes_lane(effects) or masks.wakes_lanes:
+        defined |= written
+    is_plain = len(written) == len(effects.writes) and written.isdisjoint(defined)
+    return _State(masks if is_plain else masks.after(effects), defined)

@@ -9,6 +9,7 @@ from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.conditions import EXEC, normal_results
 from shadowfill.oracle.checker.invariants import Registers
 from shadowfill.oracle.checker.launch import OffLanes
+from shadowfill.oracle.checker.masks import writes_lane
 from shadowfill.oracle.checker.ordering import Event, is_fence
 from shadowfill.oracle.semantics.amdgpu import operation
 from shadowfill.oracle.semantics.terms import Term, apply, constant, given, lane_bit, select, symbol
@@ -71,16 +72,14 @@ class Wave:
         is_undefined = effects.opcode == IMPLICIT_DEF
         values = dict.fromkeys(effects.writes, _UNDEFINED) if is_undefined else normal_results(effects, read)
         if effects in self._lanes.own.rejoins:
-            result, *sources = (operand.registers for operand in effects.instruction.operands)
-            if any((*map(read, source),) == _AT_ENTRY for source in sources):
-                values |= zip(result, _AT_ENTRY, strict=True)
+            values |= zip(EXEC, _AT_ENTRY, strict=True)
         inputs = (read(register) for register in effects.reads)
         if Trait.LANEWISE in effects.traits and all(map(self._is_uniform, inputs)):
             self._uniform.update(values.values())
         if self._active is not _ON and _may_ignore_exec(effects):
             self._write_any_lanes(effects, values)
         else:
-            self.write(values.items(), masked=effects.opcode != "v_writelane_b32")
+            self.write(values.items(), masked=not writes_lane(effects))
         if VCC[0] in values and VCC[1] in values:
             self.registers.update(zip(VCCZ, map(values.__getitem__, VCC), strict=True))
         return values

@@ -14,6 +14,7 @@ from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_opaque
 
 # For each instruction that reaches lanes which are off, the registers in which those lanes matter.
 WholeWave = Mapping[Effects, frozenset[Register]]
+_EXEC_PAIR = ("exec_lo", "exec_hi")
 _EVERY = frozenset(f"{file}{number}" for file in "va" for number in range(256))
 
 
@@ -36,10 +37,19 @@ def whole_wave_registers(site: Site) -> WholeWave:
 
 
 def _track(covering: set[Register], effects: Effects, _: int) -> None:
+    """Takes the code to be structured, so that the mask of an `else`, or of the lanes that have left a loop,
+    brings all lanes back. The checker proves that.
+    """
+    operands, opcode = effects.instruction.operands, effects.opcode
+    sources = [operand.registers for operand in operands[1:] if operand.registers not in ((), _EXEC_PAIR)]
+    is_else = opcode == "s_xor_b64" or opcode.endswith("saveexec_b64")
+    is_loop_mask = opcode == "s_mov_b64" and operands[1].constant == 0 and covering >= EXEC
+    rejoins = is_loop_mask or (is_else and any(map(covering.issuperset, sources)))
+    track_covering(covering, effects)
     if is_opaque(effects):
         covering.clear()
-    else:
-        track_covering(covering, effects)
+    elif rejoins:
+        covering.update(set(operands[0].registers) - EXEC)
 
 
 def _written_whole(flow: ControlFlow) -> Iterator[Register]:

@@ -58,6 +58,29 @@ def test_a_kernel_may_keep_values_in_lanes_without_a_work_item(use, start):
     assert is_proved(as_kernel, *with_and_without_copy(use, elsewhere))
 
 
+ELSE = f"{NARROW} | s_xor_b64 s[6:7], exec, s[6:7] | s_cbranch_execz other | {STORE} | other:"
+INNER = "s_and_saveexec_b64 s[10:11], s[12:13] | s_or_b64 exec, exec, s[10:11]"
+LEAVING = "top: | v_cmp_eq_u32 vcc, v0, v1 | s_or_b64 s[6:7], vcc, s[6:7] | s_andn2_b64 exec, exec, s[6:7]"
+
+
+@pytest.mark.parametrize(
+    ("start", "is_whole"),
+    [
+        (f"{ELSE} | s_andn2_saveexec_b64 s[6:7], s[6:7] | {INNER}", True),
+        (f"{ELSE} | {INNER} | s_or_saveexec_b64 s[6:7], s[6:7] | s_xor_b64 exec, exec, s[6:7]", True),
+        (f"s_mov_b64 s[6:7], 0 | {LEAVING} | s_cbranch_execnz top", True),
+        (f"{LEAVING} | s_cbranch_execnz top", False),
+        (f"{ELSE} | s_and_b64 exec, exec, s[12:13]", False),
+        (f"{ELSE} | s_andn2_b64 exec, s[6:7], exec", False),
+        (f"{ELSE} | s_mov_b32 s7, 0", False),
+        (f"{NARROW} | s_cbranch_scc1 past | s_mov_b64 s[6:7], 0 | past:", False),
+    ],
+)
+def test_the_lanes_of_a_launch_come_back_after_an_else_and_a_loop(start, is_whole):
+    codes = with_and_without_copy(CROSSING["mfma"], f"{start} | {WIDEN} | v_mov_b32 v2, v0")
+    assert is_proved(as_kernel, *codes) == is_whole
+
+
 def test_a_mask_that_was_spilled_to_lanes_wakes_no_lane():
     spill = "v_writelane_b32 v9, s6, 0 | v_writelane_b32 v9, s7, 1 | s_mov_b64 s[6:7], -1"
     reload = "v_readlane_b32 s6, v9, 0 | v_readlane_b32 s7, v9, {}"
