@@ -33,10 +33,13 @@ def _regular_expression(pattern: str) -> str:
     return pattern
 
 
+Pattern = Annotated[str, AfterValidator(_regular_expression)]
+
+
 class Predicate(Strict):
     """Holds if every test that it states holds. A test of an operand that is absent fails."""
 
-    opcode: Annotated[str, AfterValidator(_regular_expression)] | None = None
+    opcode: Pattern | None = None
     flag: str | None = None
     predicated: bool | None = None
     operand: OperandKey | None = None

@@ -14,6 +14,7 @@ from shadowfill.timing.launch import Launch
 from shadowfill.timing.simulator import Rows, Table
 
 RESOURCES = ("matrix", "valu", "scalar", "lds", "vmem", "in_flight")
+_USUAL_LAP = 2000  # instructions of all the waves that are run
 _NO_TRACE = np.zeros((0, core.FIELDS), np.int64)
 
 
@@ -22,15 +23,17 @@ class Effort:
     """One run for each of `starts`, of `laps` a wave, of which the first `warm_up` are not timed.
 
     A start is the delay from one workgroup to the next, in slots for each instruction of the loop.
+    A short loop, or one of few waves, runs up to `stretch` times as long.
     """
 
     starts: tuple[float, ...]
     laps: int
     warm_up: int
+    stretch: int = 1
 
 
 QUICK = Effort((0.7,), 5, 2)
-FULL = Effort((0.1, 0.7, 1.3), 12, 3)
+FULL = Effort((0.1, 0.7, 1.3), 8, 2, stretch=8)
 
 
 class Estimate(NamedTuple):
@@ -77,6 +80,9 @@ class ComputeUnit:
         settings[core.SKEW] = launch.barrier_skew
         settings[core.MEMORY_LATENCY] = launch.memory_latency or machine.memory_latency
         settings[core.USUAL_LATENCY] = machine.memory_latency
+        settings[core.VMEM_COPIES] = 1
+        # One workgroup soon repeats itself. Several seldom do, and folding halves their long runs.
+        self._untraced = _folded(settings) if self.groups > 1 else settings
 
     def clocks(self, rows: Rows, effort: Effort = FULL) -> float:
         return self.estimate(rows, effort).clocks
@@ -100,29 +106,39 @@ class ComputeUnit:
 
     def run(self, rows: Rows, start: float, effort: Effort, traced: bool = False) -> Run:
         """At least one row must take a slot."""
-        length = int(np.count_nonzero(rows[:, core.HOLD]))
-        lap_ends = np.zeros((self.waves, effort.laps * self.waves + 2), np.int64)
-        trace = (
-            np.zeros(((effort.laps + 1) * self.waves * length, core.FIELDS), np.int64)
-            if traced
-            else _NO_TRACE
-        )
-        settings = self._settings
+        settings = self._settings if traced else self._untraced
+        length, waves = int(np.count_nonzero(rows[:, core.HOLD])), int(settings[core.WAVES])
+        stretch = min(effort.stretch, max(1, _USUAL_LAP // (length * waves)))
+        laps, warm_up = effort.laps * stretch, effort.warm_up * stretch
+        lap_ends = np.zeros((waves, laps * waves + 2), np.int64)
+        trace = np.zeros(((laps + 1) * waves * length, core.FIELDS), np.int64) if traced else _NO_TRACE
         if settings[core.SKEW] and core.BARRIER not in rows[:, core.PORT]:
             settings = settings.copy()
             settings[core.SKEW] = 0  # the other half would never come to meet them
-        outcome = core.simulate(rows, settings, int(start * length), effort.laps, lap_ends, trace)
+        outcome = core.simulate(rows, settings, int(start * length), laps, lap_ends, trace)
         end, events, slots, period, laps, state = outcome.tolist()
-        rate = period / slots if period else _rate(lap_ends, effort.warm_up, end, len(rows))
-        return Run(self.waves / rate, trace[:events], laps, period, state)
+        rate = period / slots if period else _rate(lap_ends, warm_up, end, len(rows))
+        return Run(waves / rate, trace[:events], laps, period, state)
+
+
+def _folded(settings: Table) -> Table:
+    """Where all SIMDs do the same, those of one LDS port stand for all, with their share of the VMEM path."""
+    simds = int(settings[core.SIMDS])
+    copies, left_over = divmod(simds, int(settings[core.PORT_SIMDS]))
+    if left_over or settings[core.GROUP_WAVES] % (simds * (2 if settings[core.SKEW] else 1)):
+        return settings
+    folded = settings.copy()
+    folded[[core.SIMDS, core.WAVES, core.GROUP_WAVES]] //= copies
+    folded[core.VMEM_COPIES], folded[core.VMEM_DEPTH] = copies, ceil(settings[core.VMEM_DEPTH] / copies)
+    return folded
 
 
 def _rate(lap_ends: Table, warm_up: int, end: int, length: int) -> float:
     """Laps of all waves in a slot. A wave that older ones starve may not have come to its timed laps."""
     rate = 0.0
-    for laps, row, *ends in lap_ends.tolist():
+    for wave, (laps, row) in enumerate(lap_ends[:, :2].tolist()):
         if laps > warm_up:
-            rate += (laps - warm_up) / (ends[laps - 1] - ends[warm_up - 1])
+            rate += (laps - warm_up) / int(lap_ends[wave, laps + 1] - lap_ends[wave, warm_up + 1])
         else:
             rate += (laps + row / length) / (end + 1)
     return rate

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shadowfill.timing import simulator as core
-from shadowfill.timing.compute_unit import FULL, ComputeUnit
+from shadowfill.timing.compute_unit import ComputeUnit, Effort
 from shadowfill.timing.simulator import Rows, Table
 from shadowfill.timing.stalls import CAUSES, COUNTERS, idle_spans
 
 Clocks = NDArray[np.float64]
+
+_TRACED = Effort((0.7,), 12, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ class Profile:
 def profile(unit: ComputeUnit, rows: Rows) -> Profile:
     """At least one row must take a slot."""
     clocks = unit.clocks(rows)
-    trace = unit.run(rows, FULL.starts[len(FULL.starts) // 2], FULL, traced=True).trace
+    trace = unit.run(rows, _TRACED.starts[0], _TRACED, traced=True).trace
     trace = _timed_laps(trace, int(np.flatnonzero(rows[:, core.HOLD])[-1]))
     place, spent = trace[:, core.ROW], trace[:, core.ENDED] - trace[:, core.ARRIVED]
     scale = clocks / spent.sum()
@@ -72,4 +74,4 @@ def _timed_laps(trace: Table, last_row: int) -> Table:
     ends = trace[trace[:, core.ROW] == last_row]
     done = np.bincount(ends[:, core.WAVE], minlength=trace[:, core.WAVE].max() + 1)
     laps = trace[:, core.LAP]
-    return trace[(laps >= FULL.warm_up) & (laps < done[trace[:, core.WAVE]])]
+    return trace[(laps >= _TRACED.warm_up) & (laps < done[trace[:, core.WAVE]])]

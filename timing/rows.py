@@ -1,11 +1,13 @@
 """Instructions as the simulator's rows. A row says nothing of its place, so rows can be permuted."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 
+from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.targets.amdgpu.costs import DWORD_BYTES, Cost, Port, bank_slots
 from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
@@ -53,7 +55,7 @@ def row_of(
     if not cost.hold:
         return row
     if cost.port == "valu" and cost.valu == 1 and machine.chip.issue.paired_valu:
-        row[core.PORT] = core.PAIRED
+        row[core.PORT] = core.SIMPLE if _is_simple(machine, effects) else core.PAIRED
     if timing.counters:
         row[core.COUNTS] = sum({_COUNTERS[name] for name in timing.counters})
         row[core.COUNTS] |= core.OUT_OF_ORDER * (not timing.in_order)
@@ -136,6 +138,15 @@ def taken_branches(site: Site) -> frozenset[int]:
         ):
             taken.add(end - 1)
     return frozenset(taken)
+
+
+def _is_simple(machine: Machine, effects: Effects) -> bool:
+    named = (each for operand in effects.instruction.operands for each in operand.registers)
+    return (
+        re.fullmatch(machine.chip.issue.simple_valu, effects.opcode) is not None
+        and not effects.instruction.mnemonic.endswith(("_dpp", "_sdwa"))
+        and all(register_file(each) == "v" for each in named)
+    )
 
 
 def _row(cost: Cost) -> Rows:

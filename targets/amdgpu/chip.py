@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from shadowfill.ir.documents import Strict, nearest, parse_table, read_table, validate
 from shadowfill.ir.errors import InputError
 from shadowfill.targets.amdgpu.effects import Trait
-from shadowfill.targets.predicates import Predicate
+from shadowfill.targets.predicates import Pattern, Predicate
 
 Isa = Literal["gfx90a", "gfx942", "gfx950"]
 CHIPS: tuple[str, ...] = get_args(Isa)
@@ -90,6 +90,7 @@ class LdsLatency(Sourced):
 
     read: tuple[Slots, Slots, Slots, Slots]
     write: tuple[Slots, Slots, Slots, Slots]
+    transposed: Slots
 
 
 class VmemPath(Sourced):
@@ -117,6 +118,7 @@ class Issue(Sourced):
     sgpr_to_scalar: Hold
     salu_to_branch_or_vmem: Hold
     paired_valu: bool
+    simple_valu: Pattern
 
 
 class MatrixPipe(Sourced):

@@ -109,7 +109,7 @@ def cost_of(chip: Chip, timing: TimingClass, effects: Effects, shape: Shape) -> 
     if timing.passes:
         return _matrix_cost(chip, timing, cost, shape, "_scale_" in effects.opcode)
     if Trait.DS in traits:
-        return _lds_cost(chip, cost, shape, "permute" in effects.opcode)
+        return _lds_cost(chip, cost, shape, effects.opcode)
     if Trait.VMEM in traits:
         return _vmem_cost(chip, cost, shape, effects.opcode)
     if timing.valu or timing.outside_shadow:
@@ -150,8 +150,8 @@ def _matrix_cost(chip: Chip, timing: TimingClass, cost: Cost, shape: Shape, is_s
     )
 
 
-def _lds_cost(chip: Chip, cost: Cost, shape: Shape, is_permute: bool) -> Cost:
-    sent = 1 if is_permute else shape.sent
+def _lds_cost(chip: Chip, cost: Cost, shape: Shape, opcode: str) -> Cost:
+    sent = 1 if "permute" in opcode else shape.sent
     dwords, port = max(sent, shape.received, 1), chip.lds_port
     sending = ceil((port.clocks + port.clocks_per_dword * sent) / CLOCKS_PER_SLOT) if sent else 1
     added = chip.lds_latency.write if sent else chip.lds_latency.read
@@ -161,7 +161,9 @@ def _lds_cost(chip: Chip, cost: Cost, shape: Shape, is_permute: bool) -> Cost:
         hold=max(cost.hold, sending),
         dwords=dwords,
         service=max(sending, bank_slots(chip, dwords)),
-        latency=cost.latency + added[min(dwords, len(added)) - 1],
+        latency=cost.latency
+        + added[min(dwords, len(added)) - 1]
+        + chip.lds_latency.transposed * ("_tr" in opcode),
     )
 
 
