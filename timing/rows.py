@@ -55,7 +55,7 @@ def row_of(
     if not cost.hold:
         return row
     if cost.port == "valu" and cost.valu == 1 and machine.chip.issue.paired_valu:
-        row[core.PORT] = core.SIMPLE if _is_simple(machine, effects) else core.PAIRED
+        row[core.PORT], row[core.IS_SIMPLE] = core.PAIRED, _is_simple(machine, effects)
     if timing.counters:
         row[core.COUNTS] = sum({_COUNTERS[name] for name in timing.counters})
         row[core.COUNTS] |= core.OUT_OF_ORDER * (not timing.in_order)

@@ -1,8 +1,8 @@
 """The compiled core: the waves of one compute unit run rows of integers, in whole slots.
 
-Each SIMD issues the instruction that can go first; of several, that of the highest priority and then of
-the oldest wave. Only LDS and VMEM accesses and barriers touch what SIMDs share. So a SIMD runs ahead
-of the others until it comes to one of those, and they alone are taken in the order of the whole unit.
+Each SIMD issues the instruction that can go first; of several, that of the highest priority, then an MFMA,
+then that of the oldest wave. Only LDS and VMEM accesses and barriers touch what SIMDs share. So a SIMD runs
+ahead of the others until it comes to one of those, and they alone are taken in the order of the whole unit.
 """
 
 import numpy as np
@@ -15,10 +15,11 @@ Table = NDArray[np.int64]
 
 # The columns of a row. Most are the fields of `Cost`; a row whose HOLD is 0 is passed over.
 PORT, HOLD, VALU, PASSES, DRAIN, STARTS_LATE, MEMORY_GAP, SCALAR_GAP, SALU_GAP = range(9)
-SERVICE, BYTES, LATENCY, STREAMED, COUNTS, VMCNT, LGKMCNT, PRIORITY, IS_NOP, COLUMNS = range(9, 19)
-# Values of PORT. Those from BARRIER on are shared between SIMDs. Two waves' VALU ops may share a slot if
-# one is SIMPLE and the other SIMPLE or PAIRED.
-NONE, BRANCH, SCALAR, SIMPLE, PAIRED, VECTOR, PACKED, MATRIX, BARRIER, LDS, VMEM, PORTS = range(12)
+SERVICE, BYTES, LATENCY, STREAMED, COUNTS, VMCNT, LGKMCNT, PRIORITY = range(9, 17)
+IS_NOP, IS_SIMPLE, COLUMNS = range(17, 20)
+# Values of PORT. Those from BARRIER on are shared between SIMDs. Two waves' PAIRED ops may share a slot if
+# one IS_SIMPLE, which then queues for the port _SIMPLE.
+NONE, BRANCH, SCALAR, _SIMPLE, PAIRED, VECTOR, PACKED, MATRIX, BARRIER, LDS, VMEM, PORTS = range(12)
 # Bits of COUNTS.
 ON_VMCNT, ON_LGKMCNT, OUT_OF_ORDER = 1, 2, 4
 # In VMCNT, LGKMCNT and PRIORITY.
@@ -48,8 +49,9 @@ _RING = 64  # as many as any counter or queue holds
 _SERVED, _NEXT_TURN, _LANDED, _IN_FLIGHT, _QUEUE_STATE = range(_RING, _RING + 5)
 
 _NEVER = 1 << 40
-# A key orders issues: the slot, then a rank. In a SIMD that is the priority reversed and the wave's number.
-_WAVE_BITS, _RANK_BITS = 12, 14
+# A key orders issues: the slot, then a rank. In a SIMD that is the priority reversed, a bit for all but
+# MFMAs, and the wave's number.
+_WAVE_BITS, _PRIORITY_BIT, _RANK_BITS = 12, 13, 15
 _WAVE_MASK, _RANK_MASK, _LOWEST = (1 << _WAVE_BITS) - 1, (1 << _RANK_BITS) - 1, 3
 
 
@@ -73,14 +75,15 @@ def simulate(rows: Rows, unit: Table, stagger: int, laps: int, lap_ends: Table, 
     flight = np.zeros((_flight_ring(unit[BYTES_IN_FLIGHT]), 2), np.int64)  # completions and bytes
     arrivals = np.zeros(count, np.int64)
     seen = np.zeros((laps * count + 1, 3), np.int64)
-    _start(waves, simds, unit, first, rows[first, PORT], stagger)
+    _start(waves, simds, unit, first, rows[first, PORT] - rows[first, IS_SIMPLE], stagger)
 
     simd = horizon = done = traced = now = period = period_laps = state = 0
     while done < laps * count:
         key, wave = _NEVER << _RANK_BITS, _index(simd)
         while wave < count:
-            slot = max(waves[_index(wave), _READY], simds[_index(simd), _index(waves[_index(wave), _PORT])])
-            key = min(key, slot << _RANK_BITS | waves[_index(wave), _RANK])
+            wave, port = _index(wave), _index(waves[_index(wave), _PORT])
+            slot = max(waves[wave, _READY], simds[_index(simd), port])
+            key = min(key, slot << _RANK_BITS | waves[wave, _RANK] | (port != MATRIX) << _WAVE_BITS)
             wave += simd_count
         wave, now, simd = key & _WAVE_MASK, key >> _RANK_BITS, _index(simd)
         port, row = waves[wave, _PORT], _index(waves[wave, _ROW])
@@ -99,7 +102,7 @@ def simulate(rows: Rows, unit: Table, stagger: int, laps: int, lap_ends: Table, 
         if port == MATRIX:
             detail = simds[simd, VECTOR] > simds[simd, _PIPE]
             completed = _issue_matrix(simds, simd, rows, row, now)
-        elif SIMPLE <= port <= PACKED:
+        elif _SIMPLE <= port <= PACKED:
             completed = _issue_vector(simds, simd, port, now, now + rows[row, VALU])
         elif port == SCALAR:
             simds[simd, SCALAR] = now + 1
@@ -109,7 +112,7 @@ def simulate(rows: Rows, unit: Table, stagger: int, laps: int, lap_ends: Table, 
                 if UNSET < left < issues and ends[wave, counter, (issues - left - 1) & (_RING - 1)] > then:
                     then, detail = ends[wave, counter, (issues - left - 1) & (_RING - 1)], counter
             if rows[row, PRIORITY] != UNSET:
-                waves[wave, _RANK] = (_LOWEST - rows[row, PRIORITY]) << _WAVE_BITS | wave
+                waves[wave, _RANK] = (_LOWEST - rows[row, PRIORITY]) << _PRIORITY_BIT | wave
         elif port == LDS:
             completed = _issue_lds(simds, queues, unit, simd, rows, row, now)
         elif port == VMEM:
@@ -134,7 +137,7 @@ def simulate(rows: Rows, unit: Table, stagger: int, laps: int, lap_ends: Table, 
         else:
             waves[wave, _OWES_BARRIER] -= 1
         waves[wave, _ROW] = row
-        waves[wave, _PORT] = BARRIER if waves[wave, _OWES_BARRIER] else rows[row, PORT]
+        waves[wave, _PORT] = BARRIER if waves[wave, _OWES_BARRIER] else rows[row, PORT] - rows[row, IS_SIMPLE]
         if port == BARRIER:
             then = now + unit[BARRIER_HOLD]
             if _arrive(waves, simds, arrivals, unit, trace, wave, then):
@@ -193,14 +196,15 @@ def _flight_ring(bytes_in_flight: int) -> int:
 @compiled
 def _start(waves: Table, simds: Table, unit: Table, row: int, port: int, stagger: int) -> None:
     for simd in range(len(simds)):
-        simds[simd, _LAST_VALU], simds[simd, _LDS_QUEUE] = -1, simd // unit[PORT_SIMDS]
+        simds[simd, _LAST_VALU] = simds[simd, _PIPE] = -1
+        simds[simd, _LDS_QUEUE] = simd // unit[PORT_SIMDS]
     group_waves = unit[GROUP_WAVES]
     for wave in range(len(waves)):
         behind = unit[SKEW] if group_waves > 1 and wave % group_waves >= group_waves // 2 else 0
         waves[wave, _READY] = waves[wave, _ARRIVED] = wave // group_waves * stagger
         waves[wave, _ROW], waves[wave, _OWES_BARRIER] = row, behind
         waves[wave, _PORT] = BARRIER if behind else port
-        waves[wave, _RANK] = _LOWEST << _WAVE_BITS | wave
+        waves[wave, _RANK] = _LOWEST << _PRIORITY_BIT | wave
 
 
 @compiled
@@ -219,7 +223,7 @@ def _earliest(simds: Table) -> tuple[int, int]:
 def _issue_matrix(simds: Table, simd: int, rows: Rows, row: int, now: int) -> int:
     start = now + (rows[row, STARTS_LATE] if simds[simd, _PIPE] < now else 0)
     valu, pipe = start + rows[row, VALU], start + rows[row, PASSES]
-    simds[simd, SIMPLE] = simds[simd, PAIRED] = simds[simd, VECTOR] = valu
+    simds[simd, _SIMPLE] = simds[simd, PAIRED] = simds[simd, VECTOR] = valu
     simds[simd, _PIPE], simds[simd, MATRIX] = pipe, max(pipe, valu)
     simds[simd, PACKED] = max(simds[simd, PACKED], max(pipe + rows[row, DRAIN], valu))
     return max(pipe, valu)
@@ -228,8 +232,8 @@ def _issue_matrix(simds: Table, simd: int, rows: Rows, row: int, now: int) -> in
 @compiled
 def _issue_vector(simds: Table, simd: int, port: int, now: int, end: int) -> int:
     has_room = (simds[simd, _LAST_VALU] != now) & (simds[simd, _PIPE] <= now)
-    simds[simd, SIMPLE] = now if has_room & (port <= PAIRED) else end
-    simds[simd, PAIRED] = now if has_room & (port == SIMPLE) else end
+    simds[simd, _SIMPLE] = now if has_room & (port <= PAIRED) else end
+    simds[simd, PAIRED] = now if has_room & (port == _SIMPLE) else end
     simds[simd, _LAST_VALU], simds[simd, VECTOR] = now, end
     simds[simd, MATRIX], simds[simd, PACKED] = max(simds[simd, MATRIX], end), max(simds[simd, PACKED], end)
     return end
@@ -391,8 +395,8 @@ def demand(rows: Rows, unit: Table) -> NDArray[np.float64]:
     held = np.zeros((len(rows), 6))
     for row in range(len(rows)):
         port = rows[row, PORT] if rows[row, HOLD] else NONE
-        if SIMPLE <= port <= MATRIX:
-            held[row, 0], held[row, 1] = rows[row, PASSES], rows[row, VALU] / (2 if port <= PAIRED else 1)
+        if PAIRED <= port <= MATRIX:
+            held[row, 0], held[row, 1] = rows[row, PASSES], rows[row, VALU] / (2 if port == PAIRED else 1)
         elif port == SCALAR:
             held[row, 2] = 1
         elif port == LDS:

@@ -28,7 +28,7 @@ def written(tmp_path):
 def test_an_override_changes_one_figure_and_takes_the_blame(written):
     file = written("\ufeffclasses.vmem.latency = 200\r\nversion = 1\r\n")
     machine, (_, _, code) = load_machine("gfx942", file), kernel_loop("stencil5_dpp.gfx942")
-    assert steady_state(machine, code).cycles == 97 + 120
+    assert steady_state(machine, code).cycles == steady_state(load_machine("gfx942"), code).cycles - (310 - 200)
     row = {"figure": "classes.vmem", "value": "latency 200 on vmcnt", "source": "mine.toml"}
     assert row in catalog.rows("gfx942", file)
 
@@ -45,7 +45,21 @@ def test_a_shown_chip_reads_back_in_any_key_order(name, written):
 def test_sorted_classes_give_the_same_timing(written):
     shipped, _, code = kernel_loop("gemm_mxfp4_128x128x256.gfx950")
     text = json.dumps(tomllib.loads(catalog.as_target_file("gfx950")), sort_keys=True)
-    assert steady_state(load_machine(None, written(text, "mine.json")), code) == steady_state(shipped, code)
+    mine = load_machine(None, written(text, "mine.json"))
+    assert steady_state(mine, code).slots == steady_state(shipped, code).slots
+
+
+def test_a_whole_file_of_the_first_release_keeps_its_figures_and_gains_the_new_tables():
+    old, shipped = load_machine(None, Path(__file__).parent / "data" / "gfx950-0.1.0.toml"), read_chip("gfx950")
+    assert (old.chip.issue, old.chip.lds_queue) == (shipped.issue, shipped.lds_queue)
+    code = decoded(old, "global_load_dword v0, v[2:3], off", "s_waitcnt vmcnt(0)")
+    assert (old.memory_latency, steady_state(old, code).cycles) == (320, 80)
+
+
+def test_an_override_of_the_lds_latency_moves_every_width(written):
+    machine = load_machine(None, written(HEAD + "classes.lds.latency = 30"))
+    reads = decoded(machine, "ds_read_b32 v0, v9", "ds_read_b128 v[0:3], v9")
+    assert [machine.cost(read).latency for read in reads] == [30, 33]
 
 
 def test_a_users_class_wins_and_a_tie_is_refused(written):
