@@ -25,8 +25,12 @@ Suite = Annotated[
     str,
     typer.Argument(
         metavar="[SUITE or FOLDER]",
-        help="kernels, cpu, graphs, unpack, fma, live-reg, verify, splits, slothy, scaling, or a folder.",
+        help="kernels, cpu, graphs, unpack, fma, live-reg, verify, splits, slothy, scaling, fidelity, "
+        "or a folder.",
     ),
+]
+Measured = Annotated[
+    Path | None, typer.Argument(metavar="[MEASURED]", help="For fidelity: a folder of measured loops.")
 ]
 Out = Annotated[Path, _option("--out", "DIR", "Where results.jsonl, results.csv and report.html go.")]
 Compare = Annotated[
@@ -59,6 +63,7 @@ _FOUND, _INTERRUPTED = 1, 130
 def bench(
     context: typer.Context,
     suite: Suite = "kernels",
+    measured: Measured = None,
     out: Out = Path("bench-results"),
     compare: Compare = None,
     cluster: Cluster = None,
@@ -106,7 +111,17 @@ def bench(
       shadowfill bench kernels --scheduler optimal --only attn --time-limit 30
       shadowfill bench my_kernels --out new --compare old
       shadowfill bench cpu --cluster tcp://127.0.0.1:8786
+      shadowfill bench fidelity my_measurements
     """
+    if suite == "fidelity":
+        from shadowfill.cli.fidelity import show_fidelity
+
+        _refuse_unused(context, "suite", "measured", "target", "memory_latency", "only", "json")
+        show_fidelity(measured, target, memory_latency, only or (), json)
+        return
+    if measured is not None:
+        raise InputError(f"`{measured}` is one argument too many", hint="only `bench fidelity` takes two")
+
     from shadowfill.benchmarks.runner.cluster import run_on_cluster
     from shadowfill.benchmarks.runner.comparison import earlier_rows, regressions, results_file
     from shadowfill.benchmarks.runner.isolation import run_here
@@ -141,6 +156,13 @@ def bench(
         warn("Interrupted: the finished rows are saved, and the same command resumes.")
         raise typer.Exit(_INTERRUPTED)
     raise typer.Exit(_FOUND if worse or any(row.failed_checks for row in run.rows) else 0)
+
+
+def _refuse_unused(context: typer.Context, *used: str) -> None:
+    for parameter in context.command.params:
+        source = context.get_parameter_source(parameter.name or "")
+        if parameter.name not in used and source and source.name == "COMMANDLINE":
+            raise InputError(f"`bench fidelity` has no use for {parameter.opts[0]}")
 
 
 def _given_options(parameters: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from shadowfill.ir.errors import InputError
 def show_fidelity(
     folder: Path | None, target: Path | None, memory_latency: int | None, only: Sequence[str], as_json: bool
 ) -> None:
+    if memory_latency is not None and not 4 <= memory_latency <= 40_000:
+        raise InputError("--memory-latency should be from 4 to 40000 clocks")
     if folder is None:
         raise InputError(
             "`bench fidelity` needs a folder of measured loops", hint="shadowfill bench fidelity FOLDER"
@@ -40,7 +42,8 @@ def show_fidelity(
     say(
         [
             "",
-            f"Median distance of {len(results)}: {distance:.1%}. The furthest is {worst.loop}: {worst.distance:+.1%}.",
+            f"Median distance over {len(results)} rows: {distance:.1%}.",
+            f"The furthest is {worst.loop}: {worst.distance:+.1%}.",
         ]
     )
     say(

@@ -49,8 +49,15 @@ def _figures(chip: Chip) -> Iterator[tuple[str, str, str]]:
     yield "isa", chip.isa, ""
     for section, table in chip:
         if isinstance(table, Sourced):
-            values = ", ".join(f"{key} {str(value).lower()}" for key, value in table if key != "source")
-            yield section, values, table.source
+            plain = table.model_dump(mode="json", exclude={"source", "simple_valu", "forms"})
+            yield (
+                section,
+                ", ".join(f"{key} {str(value).lower()}" for key, value in plain.items()),
+                table.source,
+            )
+    yield "issue.simple_valu", chip.issue.simple_valu, chip.issue.source
+    for name, form in chip.errata.forms.items():
+        yield f"errata.forms.{name}", form.cure, form.source
     for name, timing in chip.classes.items():
         yield f"classes.{name}", ", ".join(_costs(timing)) or "one slot", timing.source
     for name, rule in chip.hazards.items():
@@ -63,7 +70,9 @@ def _costs(timing: TimingClass) -> Iterator[str]:
     if timing.passes:
         yield f"{timing.matrix} of {timing.passes} passes"
     if timing.valu:
-        yield f"holds the VALU for {timing.valu}"
+        yield f"holds the VALU{' and its wave' * timing.holds_wave} for {timing.valu}"
+    if timing.narrow_saves:
+        yield f"{timing.narrow_saves} less if narrow"
     if timing.outside_shadow:
         yield "not in a shadow"
     if timing.counters:

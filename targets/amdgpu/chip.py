@@ -139,7 +139,7 @@ class Errata(Sourced):
 
 
 class TimingClass(Sourced):
-    """Holds its wave for `hold` slots, the VALU for `valu` and the matrix pipe for `passes`.
+    """Holds the VALU for `valu` slots, its wave too if it `holds_wave`, and the matrix pipe for `passes`.
 
     An MFMA whose A operand has fewer than four registers frees the VALU and drains `narrow_saves` sooner.
     The default `priority` is above that of every shipped class, so a user's own class wins.
@@ -147,8 +147,8 @@ class TimingClass(Sourced):
 
     when: Predicate
     priority: Slots = 10
-    hold: Hold = 1
     valu: Slots = 0
+    holds_wave: bool = False
     narrow_saves: Slots = 0
     matrix: MatrixKind | None = None
     passes: Slots = 0

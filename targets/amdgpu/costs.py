@@ -105,7 +105,8 @@ def _is_scratch(effects: Effects) -> bool:
 
 def cost_of(chip: Chip, timing: TimingClass, effects: Effects, shape: Shape) -> Cost:
     traits, issue = effects.traits, chip.issue
-    cost = Cost(hold=timing.hold, valu=timing.valu, latency=timing.latency if timing.counters else 0)
+    hold = max(1, timing.valu * timing.holds_wave)
+    cost = Cost(hold=hold, valu=timing.valu, latency=timing.latency if timing.counters else 0)
     if timing.passes:
         return _matrix_cost(chip, timing, cost, shape, "_scale_" in effects.opcode)
     if Trait.DS in traits:

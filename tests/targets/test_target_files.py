@@ -28,7 +28,9 @@ def written(tmp_path):
 def test_an_override_changes_one_figure_and_takes_the_blame(written):
     file = written("\ufeffclasses.vmem.latency = 200\r\nversion = 1\r\n")
     machine, (_, _, code) = load_machine("gfx942", file), kernel_loop("stencil5_dpp.gfx942")
-    assert steady_state(machine, code).cycles == steady_state(load_machine("gfx942"), code).cycles - (310 - 200)
+    assert steady_state(machine, code).cycles == steady_state(load_machine("gfx942"), code).cycles - (
+        310 - 200
+    )
     row = {"figure": "classes.vmem", "value": "latency 200 on vmcnt", "source": "mine.toml"}
     assert row in catalog.rows("gfx942", file)
 
@@ -50,7 +52,10 @@ def test_sorted_classes_give_the_same_timing(written):
 
 
 def test_a_whole_file_of_the_first_release_keeps_its_figures_and_gains_the_new_tables():
-    old, shipped = load_machine(None, Path(__file__).parent / "data" / "gfx950-0.1.0.toml"), read_chip("gfx950")
+    old, shipped = (
+        load_machine(None, Path(__file__).parent / "data" / "gfx950-0.1.0.toml"),
+        read_chip("gfx950"),
+    )
     assert (old.chip.issue, old.chip.lds_queue) == (shipped.issue, shipped.lds_queue)
     code = decoded(old, "global_load_dword v0, v[2:3], off", "s_waitcnt vmcnt(0)")
     assert (old.memory_latency, steady_state(old, code).cycles) == (320, 80)

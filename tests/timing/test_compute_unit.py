@@ -16,7 +16,15 @@ from shadowfill.timing.rows import AccessFacts, encode_loop, nop_row, row_of, wa
 MFMA = "v_mfma_f32_32x32x8_f16 v[0:15], v[20:21], v[22:23], v[0:15]"
 ADD = "v_add_f32 v30, v31, v32"
 LOAD = "global_load_dwordx4 v[40:43], v[32:33], off"
-LAUNCHES = [Launch(1, 4), Launch(2, 4), Launch(2, 8, 1), Launch(3, 2), Launch(2, 6), Launch(4, 8, 1), Launch(2, 1)]
+LAUNCHES = [
+    Launch(1, 4),
+    Launch(2, 4),
+    Launch(2, 8, 1),
+    Launch(3, 2),
+    Launch(2, 6),
+    Launch(4, 8, 1),
+    Launch(2, 1),
+]
 
 
 def unit_and_rows(lines, launch, cpu="gfx942", facts=None):
@@ -31,7 +39,10 @@ def slots(*arguments, **keywords):
 
 def test_waves_that_share_nothing_run_as_one_alone():
     machine, _, code = kernel_loop("mfma_pk_mix.gfx942")
-    assert ComputeUnit(machine, Launch()).clocks(encode_loop(machine, code)) == 4 * steady_state(machine, code).cycles
+    assert (
+        ComputeUnit(machine, Launch()).clocks(encode_loop(machine, code))
+        == 4 * steady_state(machine, code).cycles
+    )
 
 
 def test_waves_hide_latency_until_the_matrix_pipe_is_full():
@@ -63,7 +74,9 @@ def test_two_simds_share_an_lds_port(cpu, access, conflict, each):
 
 
 def test_simds_take_turns_at_a_full_port():
-    unit, rows = unit_and_rows(["s_barrier", *["ds_read_b64 v[0:1], v9"] * 24, "s_waitcnt lgkmcnt(0)"], Launch())
+    unit, rows = unit_and_rows(
+        ["s_barrier", *["ds_read_b64 v[0:1], v9"] * 24, "s_waitcnt lgkmcnt(0)"], Launch()
+    )
     assert profile(unit, rows).gaps[12:24] == pytest.approx([16] * 12)
 
 
@@ -76,14 +89,18 @@ def test_a_burst_of_loads_stalls_where_spread_ones_do_not():
 
 def test_scattered_and_cached_loads_cost_what_is_known_of_them():
     def cost(**facts):
-        return slots([LOAD, "s_waitcnt vmcnt(0)"], Launch(8, memory_latency=800), facts={0: AccessFacts(**facts)})
+        return slots(
+            [LOAD, "s_waitcnt vmcnt(0)"], Launch(8, memory_latency=800), facts={0: AccessFacts(**facts)}
+        )
 
     assert [cost(), cost(cached=True), cost(lines=64)] == pytest.approx([200, 32 * 4, 32 * 16], rel=0.02)
 
 
 def test_a_spill_reload_returns_behind_the_stream_of_another_wave():
     reload = ["scratch_load_dword v0, off, off", "s_waitcnt vmcnt(0)"]
-    unit, rows = unit_and_rows(["s_barrier", *reload, "s_barrier", LOAD, "s_waitcnt vmcnt(0)"], Launch(2, 8, 1))
+    unit, rows = unit_and_rows(
+        ["s_barrier", *reload, "s_barrier", LOAD, "s_waitcnt vmcnt(0)"], Launch(2, 8, 1)
+    )
     trace = profile(unit, rows).trace
     reloads = trace[trace[:, core.ROW] == 1]
     assert (reloads[:, core.COMPLETED] - reloads[:, core.ISSUED]).max() >= 310
@@ -176,5 +193,7 @@ def test_a_profile_accounts_for_every_clock(launch):
     spent = profile(unit, rows)
     issuing = 4 * np.count_nonzero(rows[:, core.HOLD] * (1 - rows[:, core.IS_NOP]))
     assert spent.gaps.sum() == pytest.approx(spent.clocks)
-    assert sum(each.sum() for each in spent.stalls.values()) + issuing == pytest.approx(spent.clocks, rel=0.02)
+    assert sum(each.sum() for each in spent.stalls.values()) + issuing == pytest.approx(
+        spent.clocks, rel=0.02
+    )
     assert 0 < max(spent.busy.values()) <= 1
