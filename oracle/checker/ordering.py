@@ -123,6 +123,7 @@ class Ordering:
     def __init__(self, kinds: Kinds, rules: Rules):
         self._kinds, self._rules = kinds, rules
         self.assumed: set[tuple[int, int]] = set()
+        self._follows_wait: dict[tuple[str, bool], bool] = {}
 
     def is_plain_load(self, effects: Effects) -> bool:
         """Such loads commute with each other, and one whose value is not needed may be left out."""
@@ -176,10 +177,13 @@ class Ordering:
         return is_unseen or not self._assumes_apart(first, second)
 
     def may_follow_wait(self, load: Effects) -> bool:
-        """Whether a wait in front of the load can be what makes it see its value."""
-        earlier = (one for one in self._kinds.side.code if one.accesses or is_cache_control(one))
-        strict = Ordering(self._kinds, Rules())
-        return any(strict.needs_completion(one, load) for one in earlier)
+        """Whether a wait in front of a plain load can be what makes it see its value."""
+        key = load.opcode, load in self._kinds.constant_loads
+        if key not in self._follows_wait:
+            earlier = (one for one in self._kinds.side.code if one.accesses or is_cache_control(one))
+            strict = Ordering(self._kinds, Rules())
+            self._follows_wait[key] = any(strict.needs_completion(one, load) for one in earlier)
+        return self._follows_wait[key]
 
     def _is_constant(self, first: Effects, second: Effects) -> bool:
         return first in self._kinds.constant_loads or second in self._kinds.constant_loads

@@ -60,8 +60,9 @@ class Uniformity:
             fixed_point(self._edges, {0: self._entry()}, self._run, on_every_path)
             if self._splits == settled:
                 return
-            for split in self._splits - settled:
-                self.divergent |= reached(self._edges, [split], stop=joins.get(split))
+            for split in sorted(self._splits - settled):
+                if split not in self.divergent:  # else all that it decides is there already
+                    self.divergent |= reached(self._edges, [split], stop=joins.get(split))
             settled |= self._splits
 
     def _entry(self) -> Facts:

@@ -60,7 +60,12 @@ def test_solve_keeps_what_a_pattern_needs(chip, tmp_path):
         source.write_text(text)
         scheduler = "ims" if test.in_loop else "list"
         result = shadowfill.solve(
-            source, scheduler=scheduler, assume_no_alias=test.synchronises, workers=1, time_limit=5
+            source,
+            scheduler=scheduler,
+            max_stages=3,
+            assume_no_alias=test.synchronises,
+            workers=1,
+            time_limit=2,
         )
         assert broken(needs, result.text) == set(), test
         rewritten += result.text != text
