@@ -44,7 +44,7 @@ def test_a_scalar_load_completes_before_a_store_that_may_hit_it(solved):
         "\tglobal_store_dword v1, v1", "\ts_waitcnt lgkmcnt(0)\n\tglobal_store_dword v1, v1"
     )
     for given, moment in ((text, "at"), (waited, "done")):
-        trace = issued(solved(given).text, "take", 1)
+        trace = issued(solved(given, assume_no_alias=given is waited).text, "take", 1)
         assert getattr(runs(trace, "s_load")[-1], moment) < runs(trace, "global_store")[0].at
 
 

@@ -50,6 +50,7 @@ def may_conflict(first: Address, second: Address, assume_no_alias: bool) -> bool
     one, other = first.access, second.access
     if not (one.writes or other.writes) or first.spaces.isdisjoint(second.spaces):
         return False
+    assume_no_alias &= "constant" not in one.spaces  # a later store spells a scalar load's address otherwise
     if first.base != second.base:
         return not assume_no_alias or (one.form, one.base) == (other.form, other.base)
     if one.ranges is None or other.ranges is None or not (first.is_uniform or assume_no_alias):
