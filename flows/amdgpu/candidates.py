@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from shadowfill.flows.amdgpu.frame_cost import WholeLoop
 from shadowfill.flows.amdgpu.scores import Scores
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.program import Program
@@ -63,6 +64,7 @@ class Candidates:
         self.wanted, self._limits = wanted, limits
         self.assumed: dict[Candidate, Sequence[tuple[int, int]]] = {}
         self._original, self._rules, self._budget = original, rules, budget
+        self._whole = WholeLoop(given)
         self._rewrites: list[Candidate] = []
         self._set_aside: list[tuple[int, str]] = []
         size = sum(len(block.instructions) for function in original.functions for block in function.blocks)
@@ -103,6 +105,9 @@ class Candidates:
             return False
         if baseline and scores.options.objective == "unit" and (loss := _loss(scores, baseline)):
             self._set_aside.append((scores.cycles, f"it is slower than the input {loss}"))
+            return False
+        if baseline and rewrite.layout and (cause := self._whole.why_slower(scores, rewrite.layout)):
+            self._set_aside.append((scores.cycles, cause))
             return False
         self._rewrites = sorted([*self._rewrites, rewrite], key=lambda one: one.rank)
         self._budget.report(cycles=self.cycles)
