@@ -14,7 +14,8 @@ Modifier = bool | int | tuple[int, ...] | str
 class Operand:
     """Registers, a constant, or else a word such as `off`, a label or `hwreg(...)`.
 
-    `text` is without the negation, absolute value and sign extension that the flags record.
+    `text` is without the negation, absolute value and sign extension that the flags record. If it
+    `is_alias`, the text names AGPRs, and `registers` are what those are called when counted on from v0.
     """
 
     text: str
@@ -23,6 +24,7 @@ class Operand:
     neg: bool = False
     abs: bool = False
     sext: bool = False
+    is_alias: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,26 +40,37 @@ def _unknown_or_unencodable(machine: Machine, code: Sequence[Effects]) -> Iterat
 
 
 def _past_allocation(function: Function) -> Iterator[Finding]:
-    """The hardware does not trap: reads give register 0, and writes vanish or land on an AGPR."""
+    """The hardware does not trap: reads give register 0, and writes vanish.
+
+    VGPRs may go on past the AGPRs' offset: the reader has given each register one name.
+    """
     allocated = registers_allocated(function)
     if allocated is None:
         return
     files = {
-        "v": (allocated.vgpr, "VGPRs", "`.amdhsa_accum_offset` and `.amdhsa_next_free_vgpr`"),
-        "a": (allocated.agpr, "AGPRs", "`.amdhsa_next_free_vgpr`"),
-        "s": (allocated.sgpr, "SGPRs", "`.amdhsa_next_free_sgpr`"),
+        "v": (allocated.vgpr + allocated.agpr, "`.amdhsa_accum_offset` and `.amdhsa_next_free_vgpr`"),
+        "a": (allocated.agpr, "`.amdhsa_next_free_vgpr`"),
+        "s": (allocated.sgpr, "`.amdhsa_next_free_sgpr`"),
     }
-    outside = {
-        register
-        for register in registers_named(function)
-        if register_file(register) in files and int(register[1:]) >= files[register[0]][0]
-    }
-    for instruction in function.instructions() if outside else ():
-        named = (register for operand in instruction.operands for register in operand.registers)
-        if register := next(filter(outside.__contains__, named), None):
-            count, noun, fields = files[register[0]]
-            message = f"{instruction.mnemonic} names {register}, but the kernel is given {count} {noun}"
-            yield Finding("encoding", instruction.line, message, f"raise {fields}")
+    for user in (function, *function.callees):
+        outside = {
+            register
+            for register in registers_named(user)
+            if register_file(register) in files and int(register[1:]) >= files[register[0]][0]
+        }
+        kernel = "the kernel" if user is function else f"the kernel `{function.name}`"
+        for instruction in user.instructions() if outside else ():
+            if operand := next((one for one in instruction.operands if outside & {*one.registers}), None):
+                register = next(filter(outside.__contains__, operand.registers))
+                count, fields = files[register[0]]
+                given = (
+                    f"no room for {operand.text}"
+                    if operand.is_alias
+                    else f"{count} {register[0].upper()}GPRs"
+                )
+                named = operand.text if operand.is_alias else register
+                message = f"{instruction.mnemonic} names {named}, but {kernel} is given {given}"
+                yield Finding("encoding", instruction.line, message, f"raise {fields}")
 
 
 def _bad_shift_amounts(machine: Machine, function: Function, code: Sequence[Effects]) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ from shadowfill.ir.amdgpu.lines import MAX_CHARACTERS
 from shadowfill.ir.amdgpu.reader import TARGET, NeedsExpanding, read_program
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.program import Program
+from shadowfill.targets.amdgpu.sizes import size_of
 from shadowfill.toolchain.programs import ToolError, find, run
 
 _TRIPLE = "amdgcn-amd-amdhsa"
@@ -24,10 +25,10 @@ _ERROR = re.compile(r"^(.*?):(\d+):\d+: error: (.*)", re.M)
 def read_assembly(text: str, path: str, mcpu: str | None = None) -> Program:
     """LLVM is needed only for macros; the program's lines are then those of the expansion."""
     try:
-        return read_program(text, path, mcpu)
+        return read_program(text, path, mcpu, size_of)
     except NeedsExpanding as need:
         expanded = _expanded(text, path, mcpu, need)
-    return replace(read_program(expanded, f"{path} (expanded)"), is_expanded=True)
+    return replace(read_program(expanded, f"{path} (expanded)", size_of=size_of), is_expanded=True)
 
 
 def assemble(text: str, cpu: str) -> bytes:

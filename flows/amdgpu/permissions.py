@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import networkx as nx
+
 from shadowfill.flows.amdgpu.regions import Region
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.flows.options import Options
@@ -25,6 +27,27 @@ def why_skipped(region: Region) -> str | None:
             )
     for effects in filter(is_call, region.site.code):
         return f"the cycles of the function called on line {region.site.line_of(effects)} are not known"
+    return _why_fixed(region)
+
+
+def _why_fixed(region: Region) -> str | None:
+    """Code stays as it is if it can be entered in a way that the flow graph does not show."""
+    function = region.function
+    if region.program.addresses.unresolved:
+        line = region.program.addresses.unresolved[0]
+        return f"line {line} makes an address of code whose target is not known, so no code may move"
+    if function.descriptor.get("user_sgpr_kernarg_preload_length"):
+        if function.preload_entry is None:
+            return "waves with preloaded arguments start 256 bytes in, where no instruction is known to begin"
+        if min(region.blocks) < function.preload_entry:
+            return "it lies in the 256 bytes that waves with preloaded arguments skip"
+    flow = nx.DiGraph({index: block.successors for index, block in enumerate(function.blocks)})
+    entries = {label: index for label, index in function.entries.items() if index}
+    for label, index in entries.items():
+        if nx.has_path(flow, index, region.blocks[0]):
+            return f"it can be reached from `{label}`, whose address is taken"
+    if entries and not nx.has_path(flow, 0, region.blocks[0]):
+        return "only a computed jump can reach it"
     return None
 
 
@@ -47,6 +70,7 @@ def writable(site: Site, registers: RegisterLimits, options: Options) -> tuple[F
     freedom = allowed(site, registers, options)
     if freedom.rename:
         is_either = registers.sizes["a"] > 0 and options.limits.keys().isdisjoint(("vgpr", "agpr"))
+        is_either &= not site.function.has_aliases
         freedom = replace(freedom, use_agprs=is_either, limits=registers.assignable)
     if (freedom.rename or freedom.is_framed) and (cause := _why_in_place(site)):
         return as_allocated(freedom, registers), f"registers and stages stay as they are, since {cause}"
@@ -89,7 +113,7 @@ def _why_one_stage(site: Site) -> str | None:
             return f"`{effects.instruction.mnemonic}` on line {site.line_of(effects)} is a fence"
     if site.code[-1].opcode not in INVERSE_BRANCH:
         return "the loop does not end in a test of SCC, VCC or EXEC"
-    if site.function.name in site.function.blocks[site.index].labels:
+    if not {site.function.name, *site.function.entries}.isdisjoint(site.function.blocks[site.index].labels):
         return "the function starts at the loop, which leaves no place for a prologue"
     if any(
         site.blocks[index][-1].opcode.startswith("s_setpc") for index in site.entries if site.blocks[index]

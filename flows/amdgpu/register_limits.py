@@ -41,13 +41,13 @@ def register_limits_for(region: Region, options: Options) -> RegisterLimits:
 
 def _limits(machine: Machine, function: Function, options: Options) -> RegisterLimits:
     waves = occupancy.waves_per_simd(machine, function, options.lds_bytes)
-    limits = occupancy.register_limits(machine, options.occupancy or waves)
-    used = occupancy.registers_used(function)
-    fewest = min(waves, occupancy.fewest_waves(machine, function))
-    most = occupancy.register_limits(machine, fewest)
+    used, fewest = occupancy.registers_used(function), occupancy.fewest_waves(machine, function)
+    limits = occupancy.register_limits(machine, options.occupancy or max(waves, fewest), function)
+    most = occupancy.register_limits(machine, fewest, function)
     if options.occupancy and options.occupancy < fewest:
         raise InputError(
-            f"--occupancy {options.occupancy}: a workgroup of `{function.name}` needs {fewest} waves a SIMD"
+            f"--occupancy {options.occupancy}: a workgroup of `{function.name}` needs {fewest} waves a SIMD",
+            hint="if it is launched with fewer work-items, state that as its .max_flat_workgroup_size",
         )
     for name in options.limits.keys() - limits.keys():
         hint = nearest(name, list(limits)) or f"sets: {', '.join(limits)}"
@@ -60,8 +60,13 @@ def _limits(machine: Machine, function: Function, options: Options) -> RegisterL
         limits |= {name: min(most[name], stated["vector"]) for name in ("vgpr", "agpr")}
     limits |= stated
     sizes = {"v": used.vgpr, "a": used.agpr, "s": used.sgpr}
-    if occupancy.registers_allocated(function):  # only counts that are numbers can be raised
+    if occupancy.registers_allocated(function):  # only counts that have a value can be raised
         v = max(used.vgpr, min(limits["vgpr"], (limits["vector"] - used.agpr) // 4 * 4))
-        a = max(used.agpr, min(limits["agpr"], limits["vector"] - occupancy.round_up(v, 4)))
+        offset = max(occupancy.round_up(v, 4), function.descriptor["accum_offset"])  # it never falls
+        a = (
+            used.agpr
+            if function.has_aliases
+            else max(used.agpr, min(limits["agpr"], limits["vector"] - offset))
+        )
         sizes = {"v": v, "a": a, "s": max(used.sgpr, limits["sgpr"])}
     return RegisterLimits(waves, limits, limits if options.occupancy else stated, sizes)

@@ -1,7 +1,7 @@
 """Cuts a function's statements into blocks, by its branches and the labels that they name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -16,7 +16,6 @@ MAX_NESTING = 128
 
 BRANCHES = ("s_branch", "s_cbranch")
 NEVER_FALLS_THROUGH = ("s_branch", "s_endpgm", "s_setpc", "s_rfe")
-_LONG_BRANCH_OFFSET = re.compile(r"\(([\w.$]++)\s*+-\s*+[\w.$]++\)\s*+&")
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,18 @@ class Label:
     line: int
 
 
-def build_blocks(body: Sequence[Label | Instruction]) -> tuple[Block, ...]:
-    """A label that no instruction names, such as one for debug information, starts no block."""
+def build_blocks(
+    body: Sequence[Label | Instruction],
+    taken: Container[str],
+    jumps: Mapping[Instruction, str],
+    entry: Instruction | None,
+) -> tuple[Block, ...]:
+    """A label starts a block if an instruction names it or its address is `taken`, and so does `entry`.
+
+    `jumps` give the label to which an `s_setpc_b64` goes.
+    """
     code = [item for item in body if isinstance(item, Instruction)]
-    if not any(_is_opcode(instruction) for instruction in code):
+    if not any(is_opcode(instruction) for instruction in code):
         return ()
     named = {
         name
@@ -37,12 +44,14 @@ def build_blocks(body: Sequence[Label | Instruction]) -> tuple[Block, ...]:
         if not operand.registers
         for name in (operand.text, *re.findall(r"[\w.$]+", operand.text))
     }
+    named |= {item.name for item in body if isinstance(item, Label) and item.name in taken}
     _check_labels(body)
     labels: list[list[str]] = [[]]
     contents: list[list[Instruction]] = [[]]
     for item in body:
         is_closed = bool(contents[-1]) and _ends_block(contents[-1][-1])
-        if is_closed or (isinstance(item, Label) and item.name in named and contents[-1]):
+        is_entered = item.name in named if isinstance(item, Label) else item is entry
+        if is_closed or (is_entered and contents[-1]):
             labels.append([])
             contents.append([])
         if isinstance(item, Instruction):
@@ -50,16 +59,16 @@ def build_blocks(body: Sequence[Label | Instruction]) -> tuple[Block, ...]:
         elif not contents[-1]:
             labels[-1].append(item.name)
     # What follows the last instruction is padding and symbols, which no path reaches.
-    while not any(map(_is_opcode, contents[-1])) and named.isdisjoint(labels[-1]):
+    while not any(map(is_opcode, contents[-1])) and named.isdisjoint(labels[-1]):
         del labels[-1], contents[-1]
     index_of = {name: index for index, names in enumerate(labels) for name in names}
     blocks: list[Block] = []
     for index, instructions in enumerate(contents):
-        targets = [index_of[name] for name in _targets(index, contents, index_of)]
+        targets = [index_of[name] for name in _targets(instructions, index_of, jumps)]
         continues = not instructions or not instructions[-1].mnemonic.startswith(NEVER_FALLS_THROUGH)
         # Alignment behind an unconditional branch is never run, so it leads nowhere.
         if blocks and index not in blocks[-1].successors and named.isdisjoint(labels[index]):
-            continues &= any(map(_is_opcode, instructions))
+            continues &= any(map(is_opcode, instructions))
         is_last = index == len(contents) - 1
         successors = dict.fromkeys(targets + [index + 1] * (continues and not is_last))
         names = sorted(labels[index], key=lambda name: name not in named)
@@ -78,7 +87,7 @@ def _check_labels(body: Sequence[Label | Instruction]) -> None:
 
 def _check_limits(blocks: Sequence[Block]) -> None:
     """Here a loop is all that lies between a label and the last branch back to it."""
-    starts = [0, *accumulate(sum(map(_is_opcode, block.instructions)) for block in blocks)]
+    starts = [0, *accumulate(sum(map(is_opcode, block.instructions)) for block in blocks)]
     latches = {to: index for index, block in enumerate(blocks) for to in block.successors if to <= index}
     opened = [0] * (len(blocks) + 1)
     for header, latch in latches.items():
@@ -98,7 +107,7 @@ def _check_limits(blocks: Sequence[Block]) -> None:
             raise InputError(cause, line=block.instructions[0].line)
 
 
-def _is_opcode(instruction: Instruction) -> bool:
+def is_opcode(instruction: Instruction) -> bool:
     return instruction.mnemonic[0] not in ".;"
 
 
@@ -106,13 +115,14 @@ def _ends_block(instruction: Instruction) -> bool:
     return instruction.mnemonic.startswith(BRANCHES + NEVER_FALLS_THROUGH)
 
 
-def _targets(index: int, contents: list[list[Instruction]], known: dict[str, int]) -> list[str]:
-    if not contents[index]:
+def _targets(
+    code: Sequence[Instruction], known: Container[str], jumps: Mapping[Instruction, str]
+) -> list[str]:
+    if not code:
         return []
-    last = contents[index][-1]
-    if last.mnemonic.startswith("s_setpc"):
-        offsets = (_LONG_BRANCH_OFFSET.search(instruction.text) for instruction in contents[index])
-        return [offset[1] for offset in offsets if offset and offset[1] in known]
+    last = code[-1]
+    if last in jumps:
+        return [jumps[last]]
     if not last.mnemonic.startswith(BRANCHES):
         return []
     target = last.operands[-1].text if last.operands else ""

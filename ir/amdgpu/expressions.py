@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Mapping
+from functools import reduce
 
 MAX_BRACKETS = 32
 
@@ -46,6 +47,20 @@ _UNARY: dict[str, Callable[[int], int]] = {
 }
 
 
+def _aligned(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+# LLVM's own functions (AMDGPUMCExpr), as they work out on chips with one file for VGPRs and AGPRs.
+_FUNCTIONS: dict[str, Callable[..., int]] = {
+    "max": lambda *values: max(values),
+    "or": lambda *values: reduce(operator.or_, values),
+    "alignto": _aligned,
+    "totalnumvgprs": lambda agprs, vgprs: _aligned(vgprs, 4) + agprs if agprs else vgprs,
+    "extrasgprs": lambda vcc, flat_scratch, xnack: 6 if flat_scratch else 4 if xnack else 2 * bool(vcc),
+}
+
+
 class _NotConstant(Exception):
     pass
 
@@ -63,7 +78,7 @@ def evaluate(text: str, symbols: Mapping[str, int]) -> int | None:
     parser = _Parser(["", *reversed(_TOKEN.findall(text))], symbols)
     try:
         value = parser.expression(0, 0)
-    except (_NotConstant, ZeroDivisionError):
+    except (_NotConstant, ZeroDivisionError, TypeError):  # the last, for a wrong number of arguments
         return None
     return None if parser.tokens[-1] else value
 
@@ -95,12 +110,12 @@ class _Parser:
             value = self.expression(0, depth + 1)
             self._close()
             return value
-        if token == "max" and self._take("("):
+        if token in _FUNCTIONS and self._take("("):
             values = [self.expression(0, depth + 1)]
             while self._take(","):
                 values.append(self.expression(0, depth + 1))
             self._close()
-            return max(values)
+            return _wrapped(_FUNCTIONS[token](*values))
         number = self.symbols.get(token, parse_integer(token))
         if number is None:
             raise _NotConstant

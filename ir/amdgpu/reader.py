@@ -4,18 +4,29 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
+from shadowfill.ir.amdgpu.addresses import VALUE_BYTES, LocationCounter, SizeOf
+from shadowfill.ir.amdgpu.aliases import with_callees_and_aliases
+from shadowfill.ir.amdgpu.anchors import anchored
 from shadowfill.ir.amdgpu.blocks import BRANCHES, Label, build_blocks
 from shadowfill.ir.amdgpu.expressions import evaluate
 from shadowfill.ir.amdgpu.lines import CUT_OFF, label_names, split_lines
 from shadowfill.ir.amdgpu.listing import is_listing, labelled
+from shadowfill.ir.amdgpu.pc_relative import CodeAddresses
+from shadowfill.ir.amdgpu.symbols import Symbols
 from shadowfill.ir.amdgpu.syntax import parse_instruction
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.instruction import SCHED_BARRIER, Instruction, Operand
-from shadowfill.ir.program import Function, Line, Program
+from shadowfill.ir.program import Addresses, Function, Line, Program
 
 TARGET = re.compile(r'\.amdgcn_target\s+"[^"]{0,80}?-(gfx[\w-]{1,40})((?::[^"]{0,80})?)"')
+# The sections that only tools read.
+UNLOADED = re.compile(r"\.(debug|AMDGPU\.csdata|AMDGPU\.gpr_maximums|note\.GNU|comment)")
 
+_PRELOAD_HEADER = 256  # bytes, which a wave skips if its arguments were preloaded (AMDGPUUsage)
+_LARGEST_DESCRIPTOR = 256
 _SCHED_BARRIER = re.compile(r"\s*; sched_barrier mask")
 _AMDGPU_OPCODE = re.compile(r"(s|v|ds|t?buffer|global|flat|scratch|image)_\w+(\s|$)", re.I)
 _ASSIGNMENT = re.compile(r"([\w.$]++)\s*+=(.*)", re.S)
@@ -48,37 +59,60 @@ class NeedsExpanding(InputError):
     """The file has macros, repetitions, conditions or inclusions, which only the assembler expands."""
 
 
-def read_program(text: str, path: str = "<text>", mcpu: str | None = None) -> Program:
-    """`mcpu` picks the part of a bundle that holds code for several chips."""
+def read_program(
+    text: str, path: str = "<text>", mcpu: str | None = None, size_of: SizeOf = lambda instruction: None
+) -> Program:
+    """`mcpu` picks the part of a bundle that holds code for several chips.
+
+    Where `size_of` tells the place that a count of bytes leads to, the program's lines name it by a label.
+    """
     try:
         lines = split_lines(text, mcpu)
         if is_listing(lines):
-            return replace(_Reader(*labelled(lines)).program(path), is_listing=True)
-        return _Reader(lines).program(path)
+            lines, functions = labelled(lines)
+            reader = _Reader(lines, LocationCounter(size_of), functions)
+            return replace(reader.read().program(path, reader.counter), is_listing=True)
+        reader = _Reader(lines, counter := LocationCounter(size_of)).read()
+        if named := anchored(lines, reader.statements, reader.code_addresses.sums, counter, reader.sizes):
+            reader = _Reader(named, LocationCounter(size_of)).read()
+        return reader.program(path, counter)
     except InputError as error:
         error.path = path
         raise
 
 
+class _Section(NamedTuple):
+    name: str
+    is_code: bool
+
+
 @dataclass
 class _Reader:
+    """`data` are the lines that may hold an address. `sizes` state a function's size as a number."""
+
     lines: tuple[Line, ...]
+    counter: LocationCounter
     declared: set[str] = field(default_factory=set)
     statements: list[Label | Instruction] = field(default_factory=list)
-    symbols: dict[str, int] = field(default_factory=dict)
+    symbols: Symbols = field(default_factory=Symbols)
+    data: list[tuple[int, str]] = field(default_factory=list)
+    sizes: dict[int, str] = field(default_factory=dict)
     numeric_labels: Counter[str] = field(default_factory=Counter)
-    descriptors: dict[str, dict[str, int]] = field(default_factory=dict)
+    descriptors: dict[str, dict[str, int | str]] = field(default_factory=dict)
     workgroup_sizes: dict[str, int] | None = None
     workgroup_shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
     target: tuple[str, int, bool] | None = None
-    sections: list[tuple[bool, bool]] = field(default_factory=lambda: [(True, True)])
+    sections: list[tuple[_Section, _Section]] = field(
+        default_factory=lambda: [(_Section(".text", True),) * 2]
+    )
+    code_sections: set[str] = field(default_factory=set)
 
     @property
     def in_code(self) -> bool:
-        """`sections` is a stack, of whether the current and the previous section hold code."""
-        return self.sections[-1][0]
+        """`sections` is a stack, of the current and the previous section."""
+        return self.sections[-1][0].is_code
 
-    def program(self, path: str) -> Program:
+    def read(self) -> "_Reader":
         self._check_is_plain_amdgpu_code()
         remaining = iter(self.lines)
         for line in remaining:
@@ -88,10 +122,25 @@ class _Reader:
                 break
             self._statement(line, remaining)
         self._check_compiler_output_is_whole()
-        functions = tuple(self._functions())
+        self.symbols.settle()
+        return self
+
+    @cached_property
+    def code_addresses(self) -> CodeAddresses:
+        found = CodeAddresses(
+            self.statements, self.counter, self.symbols, {*self.declared, *self.descriptors}
+        )
+        found.find(self.data)
+        return found
+
+    def program(self, path: str, counter: LocationCounter) -> Program:
+        """`counter` has the addresses of the file as it came, before labels took the place of numbers."""
+        functions = with_callees_and_aliases([*self._functions(counter)])
         if not functions:
             raise InputError("the file holds no instructions in a code section", line=1)
-        return Program(path, self.lines, functions, *(self.target or ()))
+        unresolved = sorted(self.code_addresses.unresolved)
+        addresses = Addresses(counter.lines, counter.labels, (*counter.overruns,), (*unresolved,))
+        return replace(Program(path, self.lines, functions, *(self.target or ())), addresses=addresses)
 
     def _label(self, name: str, line: Line) -> None:
         """A numeric label may be defined many times, so it gets a name that no text can spell."""
@@ -100,6 +149,7 @@ class _Reader:
             name = f"{name} #{self.numeric_labels[name]}"
         if self.in_code:
             self.statements.append(Label(name, line.number))
+            self.counter.labels[name] = self.counter.here
 
     def _statement(self, line: Line, remaining: Iterator[Line]) -> None:
         if assignment := _ASSIGNMENT.fullmatch(line.code):
@@ -107,12 +157,17 @@ class _Reader:
         elif line.code.startswith("."):
             self._directive(line, remaining)
         elif self.in_code and line.code:
-            self.statements.append(self._instruction(line))
+            self._add(self._instruction(line))
         elif self.in_code and _SCHED_BARRIER.match(line.text):
-            self.statements.append(Instruction(SCHED_BARRIER, text=line.text.strip(), line=line.number))
+            self._add(Instruction(SCHED_BARRIER, text=line.text.strip(), line=line.number))
+
+    def _add(self, statement: Instruction) -> None:
+        self.statements.append(statement)
+        self.counter.pass_over(statement, self.symbols.values)
 
     def _instruction(self, line: Line) -> Instruction:
-        instruction = parse_instruction(line.code, line.number, self.symbols)
+        instruction = parse_instruction(line.code, line.number, self.symbols.values)
+        self.symbols.count_registers(instruction)
         if instruction.mnemonic.startswith(BRANCHES) and instruction.operands:
             *others, target = instruction.operands
             if match := _NUMERIC_REFERENCE.fullmatch(target.text):
@@ -122,19 +177,19 @@ class _Reader:
 
     def _keep_place(self, name: str, line: Line) -> None:
         if self.in_code:
-            self.statements.append(Instruction(name, text=line.code, line=line.number))
+            self._add(Instruction(name, text=line.code, line=line.number))
 
     def _assign(self, name: str, expression: str, line: Line) -> None:
-        value = evaluate(expression, self.symbols)
-        self.symbols.pop(name, None)
-        if value is not None:
-            self.symbols[name] = value
+        if name != ".":
+            self.symbols.assign(name, expression)
         self._keep_place(".org" if name == "." else ".set", line)
 
     def _directive(self, line: Line, remaining: Iterator[Line]) -> None:
         name, *rest = line.code.split(None, 1)
         name, argument = name.lower(), "".join(rest)
         subject, _, value = argument.partition(",")
+        if name in (*VALUE_BYTES, ".globl", ".global", ".weak") and not UNLOADED.match(self.counter.section):
+            self.data.append((line.number, argument))
         if name in _DATA_REGIONS:
             self._data_region(name, argument, _take_region(line, _DATA_REGIONS[name], remaining))
         elif name in _SECTION_SWITCHES:
@@ -143,6 +198,8 @@ class _Reader:
             self._assign(subject.strip(), value, line)
         elif name == ".amdgpu_hsa_kernel" or (name == ".type" and "func" in value.lower()):
             self.declared.add(subject.strip())
+        elif name == ".size":
+            self._size(subject.strip(), evaluate(value, self.symbols.values), line)
         elif name == ".amdgcn_target":
             match = TARGET.match(line.code)
             if not match:
@@ -151,26 +208,35 @@ class _Reader:
         elif not _PLACELESS.fullmatch(name):
             self._keep_place(name, line)
 
+    def _size(self, name: str, size: int | None, line: Line) -> None:
+        start = self.counter.labels.get(name)
+        if start and size and start.distance_to(self.counter.here) == size:
+            self.sizes[line.number] = name
+
     def _switch_section(self, name: str, argument: str, line: Line) -> None:
         """Data set aside in the middle of a block stands between two fences, so no instruction enters it."""
-        was_in_code = self.in_code
+        current = self.sections[-1][0]
         if name == ".popsection":
             self.sections = self.sections[:-1] or self.sections
         elif name == ".previous":
             self.sections[-1] = self.sections[-1][::-1]
         else:
             section, *flags = (argument if name.endswith("section") else name).split(",")
-            is_code = section.lstrip('"').startswith(".text") or "x" in "".join(flags[:1])
+            section = section.strip().strip('"')
+            if section.startswith(".text") or "x" in "".join(flags[:1]):
+                self.code_sections.add(section)
             self.sections += self.sections[-1:] * (name == ".pushsection")
-            self.sections[-1] = is_code, was_in_code
-        if self.statements and (was_in_code or self.in_code):
+            self.sections[-1] = _Section(section, section in self.code_sections), current
+        self.counter.section = self.sections[-1][0].name
+        if self.statements and (current.is_code or self.in_code):
             self.statements.append(Instruction(".section", text=line.code, line=line.number))
 
     def _data_region(self, name: str, argument: str, region: Sequence[Line]) -> None:
+        if self.in_code and name in (".amdhsa_kernel", ".amd_kernel_code_t"):
+            self.counter.lose_count(_LARGEST_DESCRIPTOR)
         if name == ".amdhsa_kernel":
             fields = (re.fullmatch(r"\.amdhsa_(\w+)\s(.*)", line.code, re.S) for line in region)
-            values = {match[1]: evaluate(match[2], self.symbols) for match in fields if match}
-            self.descriptors[argument] = {key: value for key, value in values.items() if value is not None}
+            self.descriptors[argument] = {match[1]: self._value(match[2]) for match in fields if match}
         elif name == ".amdgpu_metadata":
             # Each kernel must have both keys once, in whatever order.
             text = "".join(line.text for line in region)
@@ -180,7 +246,16 @@ class _Reader:
             self.workgroup_sizes = {kernel.removesuffix(".kd"): int(size) for kernel, size in pairs}
             self.workgroup_shapes = dict(_required_shapes(text))
 
-    def _functions(self) -> Iterator[Function]:
+    def _value(self, expression: str) -> int | str:
+        value = evaluate(expression, self.symbols.values)
+        return expression if value is None else value
+
+    def _descriptor(self, name: str) -> dict[str, int]:
+        values = {key: self._value(str(one)) for key, one in self.descriptors.get(name, {}).items()}
+        return {key: value for key, value in values.items() if isinstance(value, int)}
+
+    def _functions(self, counter: LocationCounter) -> Iterator[Function]:
+        taken, jumps = self.code_addresses.taken, self.code_addresses.jumps
         named = self.declared | self.descriptors.keys()
         is_triton = any(_TRITON.match(line.code) for line in self.lines)  # it launches what it states
         bodies: list[list[Label | Instruction]] = [[]]
@@ -191,10 +266,17 @@ class _Reader:
         for body in bodies:
             first = body[0] if body else None
             name = first.name if isinstance(first, Label) and not re.match(r"\.L|\d", first.name) else ""
-            if blocks := build_blocks(body):
+            descriptor = self._descriptor(name)
+            is_preloaded = descriptor.get("user_sgpr_kernarg_preload_length", 0) > 0
+            entry = _behind_header(name, body, counter) if is_preloaded else None
+            if blocks := build_blocks(body, taken, jumps, entry):
+                entries = {
+                    label: at for at, block in enumerate(blocks) for label in block.labels if label in taken
+                }
+                starts = (at for at, block in enumerate(blocks) if block.instructions[:1] == (entry,))
                 size = (self.workgroup_sizes or {}).get(name)
                 shape = self.workgroup_shapes.get(name, (size, 1, 1) if size and is_triton else None)
-                yield Function(name, blocks, self.descriptors.get(name, {}), size, shape)
+                yield Function(name, blocks, descriptor, size, shape, entries, next(starts, None))
 
     def _check_is_plain_amdgpu_code(self) -> None:
         coded = [line for line in self.lines if line.code]
@@ -219,6 +301,14 @@ class _Reader:
             raise InputError("the file ends inside a function", line=last, hint=CUT_OFF)
         if begun and self.descriptors and self.workgroup_sizes is None:
             raise InputError("the file ends before its .amdgpu_metadata", line=last, hint=CUT_OFF)
+
+
+def _behind_header(
+    name: str, body: Sequence[Label | Instruction], counter: LocationCounter
+) -> Instruction | None:
+    placed = ((one, counter.lines.get(one.line)) for one in body if isinstance(one, Instruction))
+    start = counter.labels[name]
+    return next((one for one, at in placed if at and start.distance_to(at) == _PRELOAD_HEADER), None)
 
 
 def _required_shapes(metadata: str) -> Iterator[tuple[str, tuple[int, ...]]]:

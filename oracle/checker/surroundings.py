@@ -2,25 +2,29 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import TypeVar
 
+from shadowfill.ir.amdgpu.addresses import ALIGNMENT
+from shadowfill.ir.amdgpu.lines import label_names
+from shadowfill.ir.amdgpu.reader import UNLOADED
 from shadowfill.ir.errors import Finding, InputError
 from shadowfill.ir.mir.code import MirFile, MirFunction
-from shadowfill.ir.program import Function, Line, Program
+from shadowfill.ir.program import Function, Program
+from shadowfill.oracle.checker.allocation import COUNTS
 
-# Whether these cover the registers that the code names is the lint's to judge.
+# Their values are judged by `allocation`, and by the lint.
 _REGISTER_COUNTS = re.compile(r"\.amdhsa_(next_free_[vs]gpr|accum_offset|reserve_vcc)\b")
-# The keys of the metadata by which the runtime passes arguments and sizes a launch.
-_LAUNCH = re.compile(
-    r"[\s-]*\.(offset|size|value_kind|symbol|max_flat_workgroup_size|wavefront_size|uses_dynamic_stack"
-    r"|kernarg_segment_\w+|\w+_segment_fixed_size):"
+# The keys of the metadata that only report on the code. The runtime launches by the descriptor's counts.
+_REPORTS = re.compile(r"\.([vas]gpr_count|[vs]gpr_spill_count)\s*:\s*\w+")
+# These make nothing that a wave runs or reads.
+_FOR_TOOLS = re.compile(r"\.(loc|file|cfi_\w+|ident|size|addrsig\w*)\b", re.I)
+_ASSIGNMENT = re.compile(r"(?:\.(?:set|equ|equiv)\s+([\w.$]+)\s*,|([\w.$]+)\s*=)", re.I)
+_SECTION = re.compile(
+    r"\.(?:(?:push)?section\s+\"?([^\s,\"]+)|(text|data|bss|rodata|popsection|previous)\b)", re.I
 )
-_DATA = re.compile(
-    r"\.(byte|short|hword|word|int|long|quad|octa|[248]byte|float|double|asci[iz]|string|zero|fill|space)\b"
-)
-_ASSIGNMENT = re.compile(r"(?:\.(?:set|equ|equiv)\s+([\w.$]+)\s*,|([\w.$]+)\s*=)")
-_SECTION = re.compile(r"\.(section\s+\S+|text|data|bss|rodata)")
-_TOOLS_ONLY = re.compile(r"\.(debug|AMDGPU\.|note|comment)")
+_METADATA = re.compile(r"\.(end_)?(amdgpu_(pal_)?metadata|amd_kernel_code_t)$")
+_WORD = re.compile(r"[\w.$]+")
 
 _Function = TypeVar("_Function", Function, MirFunction)
 
@@ -42,39 +46,60 @@ def function_pairs(
 
 
 def other_differences(before: Program, after: Program) -> list[Finding]:
-    """The first difference in data, in symbols that code uses, or in how a kernel is launched."""
-    old, new = list(_settings(before)), list(_settings(after))
-    for index in range(max(len(old), len(new))):
-        theirs, ours = (_words(side[index]) if side[index:] else "" for side in (old, new))
+    """The first difference in anything but code: all must be the same that is not known to be harmless."""
+    nothing = (after.lines[-1].number, "")
+    for (_, theirs), (line, ours) in zip_longest(_settings(before), _settings(after), fillvalue=nothing):
         if theirs != ours:
-            line = new[index].number if ours else after.lines[-1].number
             message = f"only code is compared, but the original has `{theirs}` where this has `{ours}`"
             return [Finding("value", line, message.replace("``", "nothing"))]
     return []
 
 
-def _words(line: Line) -> str:
-    """A key of the metadata reads as a label."""
-    return " ".join((line.text if _LAUNCH.match(line.text) else line.code).split())
+def _settings(program: Program) -> Iterator[tuple[int, str]]:
+    """Without the symbols and labels that nothing draws on."""
+    found = list(_statements(program))
+    code = (one.text for function in program.functions for one in function.instructions())
+    definitions: dict[str, list[str]] = {}
+    for _, text, name in found:
+        definitions.setdefault(name, []).append(text)
+    used = {"", "."}
+    texts = [
+        *definitions.get("", ()),
+        *definitions.get(".", ()),
+        *(one for one in code if not _ASSIGNMENT.match(one)),
+    ]
+    while words := {word for text in texts for word in _WORD.findall(text)} - used:
+        used |= words
+        texts = [text for word in words for text in definitions.get(word, ())]
+    return ((number, " ".join(text.split())) for number, text, name in found if name in used)
 
 
-def _settings(program: Program) -> Iterator[Line]:
-    texts = (one.text for function in program.functions for one in function.instructions())
-    used = {word for text in texts if not _ASSIGNMENT.match(text) for word in re.findall(r"[\w.$]+", text)}
-    assignments = {
-        line: match[1] or match[2] for line in program.lines if (match := _ASSIGNMENT.match(line.code))
-    }
-    uses_symbols = not used.isdisjoint(assignments.values())
-    is_loaded = True
+def _statements(program: Program) -> Iterator[tuple[int, str, str]]:
+    """Each with its line, and with the name that it defines, if any."""
+    functions = {one.line for function in program.functions for one in function.instructions()}
+    in_blocks = {name for function in program.functions for block in function.blocks for name in block.labels}
+    kernels = sum(line.code.startswith(".amdhsa_kernel") for line in program.lines)
+    is_counted = kernels == sum(one.descriptor.keys() >= {*COUNTS} for one in program.functions)
+    is_loaded, is_metadata, section, stated = True, False, ".text", ".text"
     for line in program.lines:
-        if _SECTION.match(line.code):
-            is_loaded = not _TOOLS_ONLY.search(line.code)
-        elif line.code.startswith(".amdhsa_"):
-            if not _REGISTER_COUNTS.match(line.code):
-                yield line
-        elif (
-            _LAUNCH.match(line.text)
-            or (is_loaded and _DATA.match(line.code))
-            or (uses_symbols and line in assignments)
-        ):
-            yield line
+        if match := _METADATA.match(line.code):
+            is_metadata = not match[1]
+        elif is_metadata:  # its keys read as labels
+            if text := _REPORTS.sub(r".\1", line.labels + " " + line.code).strip():
+                yield line.number, text, ""
+            continue
+        found = [(f"{name}:", name) for name in label_names(line) if is_loaded and name not in in_blocks]
+        if match := _SECTION.match(line.code):
+            is_loaded, section = not UNLOADED.match(match[1] or ""), line.code
+        elif match := _ASSIGNMENT.match(line.code):
+            yield line.number, line.code, match[1] or match[2]
+        elif line.code.startswith(".") and (is_loaded or line.code.startswith((".amdhsa", ".amdgcn"))):
+            is_padding = line.number in functions and ALIGNMENT.match(line.code)
+            if not (
+                is_padding
+                or _FOR_TOOLS.match(line.code)
+                or (is_counted and _REGISTER_COUNTS.match(line.code))
+            ):
+                found += [(section, "")] * (section != stated) + [(line.code, "")]
+                stated = section
+        yield from ((line.number, text, name) for text, name in found)

@@ -59,6 +59,8 @@ class Registers(Sourced):
     vector_granule: Positive
     scalar_file: Positive
     sgpr_extra: Slots
+    scalar_granule: Positive = 16
+    sgpr_trap: Slots = 16
 
 
 class Occupancy(Sourced):

@@ -149,7 +149,7 @@ class _Decoder:
 
     def _files(self, operand: Operand, slot: Slot) -> frozenset[str]:
         """A value stays scalar or vector, and EXEC, M0 and the like stay where they are."""
-        if Trait.INDEXING in self.rules.traits or is_status_bit(operand):
+        if Trait.INDEXING in self.rules.traits or is_status_bit(operand) or operand.is_alias:
             return frozenset()
         if operand_file(operand) != "s":
             return frozenset(filter(slot.takes, "va"))

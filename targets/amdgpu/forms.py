@@ -140,5 +140,5 @@ def operand_file(operand: Operand) -> str | None:
     """`v`, `a`, or `s` for every scalar source; None for a constant or symbol."""
     if not operand.registers:
         return "s" if _APERTURE.fullmatch(operand.text) else None
-    file = register_file(operand.registers[0])
+    file = "a" if operand.is_alias else register_file(operand.registers[0])
     return file if file in ("v", "a") else "s"

@@ -1,6 +1,7 @@
 """Writes an instruction again with other registers."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from shadowfill.ir.amdgpu.syntax import parse_instruction, parse_operand, replace_operands
 from shadowfill.ir.instruction import Instruction, Register
@@ -21,7 +22,11 @@ def with_registers(instruction: Instruction, registers: Mapping[int, Sequence[Re
             raise ValueError(f"{old.text} of {instruction!r} cannot become {len(new)} registers")
         if tuple(new) != old.registers:
             texts[index] = spell_registers(new)
-    return parse_instruction(replace_operands(instruction, texts), instruction.line)
+    parsed = parse_instruction(replace_operands(instruction, texts), instruction.line)
+    pairs = enumerate(
+        zip(instruction.operands, parsed.operands, strict=True)
+    )  # the text does not tell aliases
+    return replace(parsed, operands=tuple(pair[index in texts] for index, pair in pairs))
 
 
 def spell_registers(registers: Sequence[Register]) -> str:

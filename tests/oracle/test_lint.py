@@ -91,12 +91,12 @@ def test_unknown_and_unencodable_instructions():
     assert places("gfx942", *lines) == [("unknown_opcode", 1), ("encoding", 2), ("encoding", 3)]
 
 
-@pytest.mark.parametrize(("field", "noun"), [("accum_offset", "VGPRs"), ("next_free_sgpr", "SGPRs")])
+@pytest.mark.parametrize(("field", "noun"), [("next_free_vgpr", "VGPRs"), ("next_free_sgpr", "SGPRs")])
 def test_registers_past_the_descriptor(field, noun):
-    text = re.sub(rf"(\.amdhsa_{field}) \d+", r"\1 4", kernel_text("mfma_pk_mix.gfx942"))
+    text = re.sub(rf"(\.amdhsa_{field}) \d+", r"\1 8", kernel_text("mfma_pk_mix.gfx942"))
     found = findings("gfx942", text)
     assert found
-    assert all(each.kind == "encoding" and each.message.endswith(f"given 4 {noun}") for each in found)
+    assert all(each.kind == "encoding" and each.message.endswith(f"given 8 {noun}") for each in found)
 
 
 def mended(cpu, text):

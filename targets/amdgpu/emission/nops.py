@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shadowfill.ir.amdgpu.syntax import parse_instruction
 from shadowfill.targets.amdgpu.effects import Effects, Role, Trait
 from shadowfill.targets.amdgpu.emission.steps import Step
-from shadowfill.targets.amdgpu.lowering.site import Site, is_opaque
+from shadowfill.targets.amdgpu.lowering.site import Site, is_opaque, leaves_function
 
 
 class Entry(NamedTuple):
@@ -45,6 +45,7 @@ class Padder:
         starts = [0, *accumulate(map(site.machine.slots, site.code))]
         self._places: Mapping[Effects | None, int] = dict(zip(site.code, starts, strict=False))
         self._length = starts[-1]
+        self._jumps_within = any(site.function.entries.values())
 
     def entries(self, steps: Sequence[Step], takes_nops: bool = True) -> list[Entry]:
         return [Entry(step, self._places.get(step.origin), takes_nops) for step in steps]
@@ -112,6 +113,8 @@ class Padder:
             needed = max(needed, machine.bridged_wait_states(producer, consumer))
         if is_opaque(producer) or is_opaque(consumer):
             needed = min(reach, self._gap_in_input(path[first], path[second]))
+        elif leaves_function(consumer) and (self._jumps_within or Trait.MATRIX in producer.traits):
+            needed = max(needed, min(reach, self._gap_in_input(path[first], path[second])))
         if needed > passed:
             self._add_nops(path, first, second, needed - passed)
         return True

@@ -26,7 +26,7 @@ def write(program: Program, site: Site, layout: Layout) -> str:
     )
     text = rewrite_block(program, block, body, frame)
     return with_register_use(
-        text, site.function, (s.effects for steps in layout.copies for s in steps if s.effects)
+        text, program, site.function, (s.effects for steps in layout.copies for s in steps if s.effects)
     )
 
 
