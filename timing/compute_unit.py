@@ -33,7 +33,7 @@ class Effort:
 
 
 QUICK = Effort((0.7,), 5, 2)
-FULL = Effort((0.1, 0.7, 1.3), 8, 2, stretch=8)
+FULL = Effort((0.1, 0.7, 1.3), 6, 2, stretch=8)
 
 
 class Estimate(NamedTuple):
@@ -123,12 +123,15 @@ class ComputeUnit:
 
 def _folded(settings: Table) -> Table:
     """Where all SIMDs do the same, those of one LDS port stand for all, with their share of the VMEM path."""
-    simds = int(settings[core.SIMDS])
-    copies, left_over = divmod(simds, int(settings[core.PORT_SIMDS]))
-    if left_over or settings[core.GROUP_WAVES] % (simds * (2 if settings[core.SKEW] else 1)):
+    simds, port_simds, waves, group_waves, skew = settings[
+        [core.SIMDS, core.PORT_SIMDS, core.WAVES, core.GROUP_WAVES, core.SKEW]
+    ].tolist()
+    spans_all, fits_a_port = group_waves % (simds * (2 if skew else 1)) == 0, port_simds % group_waves == 0
+    if simds % port_simds or waves % simds or not (spans_all or fits_a_port):
         return settings
-    folded = settings.copy()
-    folded[[core.SIMDS, core.WAVES, core.GROUP_WAVES]] //= copies
+    folded, copies = settings.copy(), simds // port_simds
+    folded[core.SIMDS], folded[core.WAVES] = port_simds, waves // copies
+    folded[core.GROUP_WAVES] = group_waves // copies if spans_all else group_waves
     folded[core.VMEM_COPIES], folded[core.VMEM_DEPTH] = copies, ceil(settings[core.VMEM_DEPTH] / copies)
     return folded
 

@@ -35,12 +35,11 @@ class AccessFacts:
     """What is known of an access beyond its text.
 
     `conflict` is how many times as long the LDS banks take as without conflicts, and `lines` how many
-    cache lines a VMEM access touches. A `cached` one hits, as scratch is always taken to.
+    cache lines a VMEM access touches.
     """
 
     conflict: int = 1
     lines: int = 0
-    cached: bool = False
 
 
 _NOTHING_KNOWN = AccessFacts()
@@ -63,13 +62,11 @@ def row_of(
         row[core.VMCNT], row[core.LGKMCNT] = (waits.get(name, core.UNSET) for name in _COUNTERS)
     if effects.opcode == "s_setprio" and isinstance(level := effects.instruction.operands[0].constant, int):
         row[core.PRIORITY] = level % 4
-    cache, service = machine.chip.vmem_cache, cost.service
+    service = cost.service
     if cost.port == "lds":
         service = max(service, bank_slots(machine.chip, cost.dwords, facts.conflict))
     elif cost.port == "vmem":
-        service = max(service, ceil(facts.lines / cache.lines_per_slot))
-        if facts.cached:
-            row[core.LATENCY], row[core.STREAMED] = min(cost.latency, cache.latency), False
+        service = max(service, ceil(facts.lines / machine.chip.vmem_cache.lines_per_slot))
     row[core.LATENCY] += service - cost.service
     row[core.SERVICE] = service
     return row

@@ -87,13 +87,13 @@ def test_a_burst_of_loads_stalls_where_spread_ones_do_not():
     assert spread == pytest.approx(512, rel=0.01) and 1.4 < burst / spread < 1.6
 
 
-def test_scattered_and_cached_loads_cost_what_is_known_of_them():
+def test_a_scattered_load_holds_the_path_for_its_lines():
     def cost(**facts):
         return slots(
             [LOAD, "s_waitcnt vmcnt(0)"], Launch(8, memory_latency=800), facts={0: AccessFacts(**facts)}
         )
 
-    assert [cost(), cost(cached=True), cost(lines=64)] == pytest.approx([200, 32 * 4, 32 * 16], rel=0.02)
+    assert [cost(), cost(lines=64)] == pytest.approx([200, 32 * 16], rel=0.02)
 
 
 def test_a_spill_reload_returns_behind_the_stream_of_another_wave():
