@@ -87,3 +87,10 @@ def test_an_outer_loops_prefetch_stays_in_flight(solved):
     work = runs(trace, "v_exp")
     assert first.done < work[0].at
     assert work[-1].at < prefetch.done < runs(trace, "v_mov_b32_e32 v4, v5")[0].at
+
+
+def test_a_count_beside_a_scalar_load_still_completes_the_store_before_a_barrier(solved):
+    lines = ["start:", "ds_write_b32 v0, v1", "s_load_dword s2, s[0:1], 0", "ds_read_b128 v[4:7], v0"]
+    lines += ["s_waitcnt lgkmcnt(1)", "s_barrier", *["s_nop 7"] * 8, "s_endpgm", ""]
+    text = solved("\n".join(lines)).text
+    assert "lgkmcnt" in text[text.index("ds_write") : text.index("s_barrier")]

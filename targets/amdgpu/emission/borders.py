@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cache, cached_property
 
-from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.aftermath import Aftermath
-from shadowfill.targets.amdgpu.lowering.inflight import Counters, resume
+from shadowfill.targets.amdgpu.lowering.inflight import Completed
 from shadowfill.targets.amdgpu.lowering.memory import Reliance, reliance
 from shadowfill.targets.amdgpu.lowering.problem import Lowered
 from shadowfill.targets.amdgpu.lowering.site import leaves_function
@@ -22,7 +21,8 @@ class Borders:
         places = completions(self._site, lowered.in_flight) if lowered.in_flight else {}
         self._places = {key: places[key] for key in lowered.in_flight if key in places}
         self._wanted = cache(self._is_wanted)
-        self._left = [resume(self.machine, lowered.in_flight)]
+        self._input = Completed(self.machine, {})
+        self._left = [self._input.in_order.younger()]
 
     @property
     def laps(self) -> int:
@@ -55,7 +55,7 @@ class Borders:
         if not all(count.in_order for count in self.machine.counts(effects)):
             return False
         assert isinstance(token, tuple)
-        in_input = self._left_by_input(trips).younger().get((token, counter), younger + 1)
+        in_input = self._left_by_input(trips).get((token, counter), younger + 1)
         is_alike = in_input <= younger and effects.writes == self._lowered.nodes[token[0]].effects.writes
         return is_alike or not self._wanted(effects, counter)
 
@@ -76,14 +76,10 @@ class Borders:
     def _is_wanted(self, effects: Effects, counter: str) -> bool:
         return self._aftermath.wants(effects, counter)
 
-    def _left_by_input(self, trips: int) -> Counters[Hashable]:
+    def _left_by_input(self, trips: int) -> dict[tuple[Hashable, str], int]:
         while len(self._left) <= trips:
-            counters = self._left[-1].copy()
             ops = {node.position: op for op, node in enumerate(self._lowered.nodes)}
             for position, effects in enumerate(self._site.code):
-                for counter, leaves in waits_for(effects).items():
-                    counters.wait(counter, leaves)
-                if counts := self.machine.counts(effects):
-                    counters.issue((ops[position], len(self._left) - 1), counts)
-            self._left.append(counters)
+                self._input.run((ops.get(position), len(self._left) - 1), effects)
+            self._left.append(self._input.in_order.younger())
         return self._left[trips]

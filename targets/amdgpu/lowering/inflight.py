@@ -66,6 +66,32 @@ class Counters(Generic[Token]):
         }
 
 
+class Completed:
+    """What the input's waits achieve: unlike `Counters`, it takes a count beside an op that keeps no order.
+
+    The ops that complete in order do so whatever else is on their counter, and hand-written code uses that.
+    """
+
+    def __init__(self, machine: Machine, in_flight: InFlight):
+        self._machine = machine
+        self.in_order: Counters[Hashable] = Counters()
+        self._others: Counters[Hashable] = Counters()
+        for (effects, counter), younger in in_flight.items():
+            count = next(count for count in counts_of(machine, effects) if count.counter == counter)
+            (self.in_order if count.in_order else self._others).inherit(effects, count, younger)
+
+    def run(self, token: Hashable, effects: Effects) -> list[tuple[Hashable, str]]:
+        """The tokens that this instruction completes, each with its counter."""
+        for count in self._machine.counts(effects):
+            (self.in_order if count.in_order else self._others).issue(token, [count])
+        return [
+            (complete, counter)
+            for counter, leaves in waits_for(effects).items()
+            for counters in (self.in_order, self._others)
+            for complete in counters.wait(counter, leaves)
+        ]
+
+
 def counts_of(machine: Machine, effects: Effects) -> tuple[Count, ...]:
     """An instruction that is not understood may raise any counter."""
     if Trait.UNKNOWN in effects.traits:

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from shadowfill.ir.problem import Edge, Need, Wait
-from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.access_kinds import kind_of
 from shadowfill.targets.amdgpu.lowering.aftermath import Aftermath
 from shadowfill.targets.amdgpu.lowering.dependences import Dependences
-from shadowfill.targets.amdgpu.lowering.inflight import InFlight, resume
+from shadowfill.targets.amdgpu.lowering.inflight import Completed, InFlight
 from shadowfill.targets.amdgpu.lowering.memory import Reliance, overwrites_in_order, reliance
 from shadowfill.targets.amdgpu.lowering.nodes import Node
 from shadowfill.targets.amdgpu.lowering.site import Site
@@ -46,7 +45,7 @@ def completions(site: Site, in_flight: InFlight) -> dict[tuple[Hashable, str], i
 
     An access of the block goes by its position; the places count on through later iterations.
     """
-    counters = resume(site.machine, in_flight)
+    completed = Completed(site.machine, in_flight)
     places: dict[tuple[Hashable, str], int] = {}
     size = len(site.code)
     counted = [
@@ -57,10 +56,7 @@ def completions(site: Site, in_flight: InFlight) -> dict[tuple[Hashable, str], i
     for lap in range(_LAPS if site.is_loop else 1):
         for position, effects in counted:
             place = lap * size + position
-            if Trait.WAITCNT in effects.traits:
-                for counter, leaves in waits_for(effects).items():
-                    places |= {(token, counter): place for token in counters.wait(counter, leaves)}
-            counters.issue(place, site.machine.counts(effects))
+            places |= dict.fromkeys(completed.run(place, effects), place)
     return places
 
 
