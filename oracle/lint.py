@@ -10,18 +10,20 @@ from shadowfill.oracle.wait_counts import missing_waits
 from shadowfill.oracle.wait_states import broken_clauses, missing_wait_states
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.encoding import encoding_faults
+from shadowfill.targets.amdgpu.errata import errata_in
 from shadowfill.targets.amdgpu.machine import Machine
-from shadowfill.targets.amdgpu.occupancy import is_bad_shift_amount, registers_allocated, registers_named
+from shadowfill.targets.amdgpu.occupancy import registers_allocated, registers_named
 
 
 def lint(machine: Machine, program: Program, function: Function) -> list[Finding]:
     """The findings in the order of their lines."""
     blocks = [list(map(machine.decode, block.instructions)) for block in function.blocks]
     code = list(chain.from_iterable(blocks))
+    errata = errata_in(machine.chip, function, code)
     findings = chain(
         _unknown_or_unencodable(machine, code),
         _past_allocation(function),
-        _bad_shift_amounts(machine, function, code),
+        (erratum.finding(effects) for effects, erratum in errata if erratum.is_certain),
         missing_waits(machine, function, blocks),
         missing_wait_states(machine, function, blocks),
         broken_clauses(machine, blocks) if program.xnack else (),
@@ -71,15 +73,3 @@ def _past_allocation(function: Function) -> Iterator[Finding]:
                 named = operand.text if operand.is_alias else register
                 message = f"{instruction.mnemonic} names {named}, but {kernel} is given {given}"
                 yield Finding("encoding", instruction.line, message, f"raise {fields}")
-
-
-def _bad_shift_amounts(machine: Machine, function: Function, code: Sequence[Effects]) -> Iterator[Finding]:
-    shifts = [(effects, amount) for effects in code if (amount := machine.shift_amount(effects))]
-    used = registers_named(function) if shifts else set()
-    for effects, amount in shifts:
-        if is_bad_shift_amount(amount, used):
-            message = (
-                f"{effects.opcode} takes its amount from {amount}, "
-                f"which {machine.isa} misreads when the kernel does not use the next VGPR"
-            )
-            yield Finding("hazard", effects.instruction.line, message, "keep the amount in another VGPR")

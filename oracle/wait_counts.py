@@ -58,15 +58,17 @@ _State = dict[str, _Counter]
 
 
 def missing_waits(
-    machine: Machine, function: Function, blocks: Sequence[Sequence[Effects]]
+    machine: Machine, function: Function, blocks: Sequence[Sequence[Effects]], *, every: bool = False
 ) -> Iterator[Finding]:
+    """One finding for each wait that is missing, or for `every` instruction that needs it."""
     for state, block in zip(_entry_states(machine, function, blocks), blocks, strict=True):
         for effects in block:
             for name, counter in state.items():
                 if clash := _youngest_clash(name, counter, effects):
                     count = min(max(counter.younger[clash], 0), machine.counters[name])
                     yield _finding(effects, clash, f"{name}({count})")
-                    counter.wait(count)  # as if mended, so that one missing wait is one finding
+                    if not every:
+                        counter.wait(count)
             _advance(machine, state, effects)
 
 

@@ -16,8 +16,10 @@ from shadowfill.oracle.checker.proof import prove
 from shadowfill.oracle.checker.refutation import refute
 from shadowfill.oracle.checker.segments import Side
 from shadowfill.oracle.checker.surroundings import function_pairs, other_differences
+from shadowfill.oracle.checker.unseen import lost_padding
 from shadowfill.oracle.checker.verdict import Mismatch, Rules, Verdict, combined
 from shadowfill.oracle.lint import lint
+from shadowfill.oracle.wait_counts import missing_waits
 from shadowfill.targets.amdgpu.machine import Machine
 
 _EARLY_LAPS = 3
@@ -36,12 +38,18 @@ def check(
         return Verdict("unknown", (*differences,))
     for old, new in pairs:
         faults, compared = lint(machine, after, new), []
+        lacks_waits = any(fault.kind == "waitcnt" for fault in faults)
         if faults:
             faults = new_faults(lint(machine, before, old), old, faults, new)
         if _spelling(old) != _spelling(new):
             first, second = (Side(one, machine.decode, is_kernel=bool(one.descriptor)) for one in (old, new))
             inherited = inherited_errata(machine.chip, first, second) if faults else []
             faults = [fault for fault in faults if fault not in inherited]
+            if lacks_waits and not faults:  # the lint is silent on what follows a missing wait
+                theirs, ours = (
+                    missing_waits(machine, s.function, s.blocks, every=True) for s in (first, second)
+                )
+                faults = new_faults(theirs, old, ours, new)
             compared = [compare(first, second, machine, rules, budget, refutes=refutes)]
         verdicts += [Verdict("wrong", (*faults,))] * bool(faults) + compared
     return combined(verdicts)
@@ -60,11 +68,14 @@ def compare(
             proof = prove(pairing, early_laps)
         except Mismatch as mismatch:
             return Verdict("unknown", (_doubt(mismatch),))
+        errata = list(added_errata(machine.chip, before, after, proof))
         faults = (
             *late_completions(machine, pairing.ordering, proof),
             *missing_entry_waits(machine, before, after),
-            *added_errata(machine.chip, before, after, proof),
+            *(finding for finding, is_certain in errata if is_certain),
         )
+        if not faults and (doubts := (*lost_padding(machine, before, after, proof), *dict(errata))):
+            return Verdict("unknown", doubts)
         return Verdict("wrong" if faults else "ok", faults, (*sorted(pairing.ordering.assumed),))
 
     branches = len(before.blocks) > 1 or any(block.successors for block in before.function.blocks)

@@ -19,7 +19,8 @@ def inherited_errata(chip: Chip, before: Side, after: Side) -> list[Finding]:
     return [erratum.finding(effects) for effects, erratum in found if erratum.name in names]
 
 
-def added_errata(chip: Chip, before: Side, after: Side, proof: Proof) -> Iterator[Finding]:
+def added_errata(chip: Chip, before: Side, after: Side, proof: Proof) -> Iterator[tuple[Finding, bool]]:
+    """Each with whether it is certain to be a fault."""
     new = errata_in(chip, after.function, after.code)
     old = errata_in(chip, before.function, before.code) if new else []
     for name in sorted({erratum.name for _, erratum in new}):
@@ -27,7 +28,7 @@ def added_errata(chip: Chip, before: Side, after: Side, proof: Proof) -> Iterato
         if _runs_more(proof, theirs.keys(), ours.keys()):
             texts = {effects.instruction.text for effects in theirs}
             culprit = min(ours, key=lambda effects: effects.instruction.text in texts)
-            yield ours[culprit].finding(culprit)
+            yield ours[culprit].finding(culprit), ours[culprit].is_certain
 
 
 def _runs_more(proof: Proof, old: Set[Effects], new: Set[Effects]) -> bool:

@@ -23,6 +23,7 @@ _UNDEFINED = apply("undef", ())
 # VCC as it was when last written whole. Up to gfx9 a write to one half does not update VCCZ
 # (`partialVCCWritesUpdateVCCZ` in LLVM), and a scalar load is not known to.
 VCCZ = ("vccz_lo", "vccz_hi")
+_IN_STATUS = ("scc", *VCC, *VCCZ, *EXEC)
 _AT_ENTRY = (*map(symbol, EXEC),)
 _ON_AT_ENTRY = lane_bit(*_AT_ENTRY)
 _NO_EFFECT = frozenset({Trait.MARK, Trait.HINT, Trait.NOP, Trait.WAITCNT})
@@ -106,7 +107,8 @@ class Wave:
         read = self._reader(effects)
         call = operation(effects, read)
         bases = ((*map(read, access.base),) for access in effects.accesses)
-        return Event(effects, call.detail, call.args, (*bases,))
+        flags = map(read, _IN_STATUS if _may_read_status(effects) else ())
+        return Event(effects, call.detail, (*call.args, *flags), (*bases,))
 
     def lanes_that_count(self, effects: Effects, value: Term) -> Term:
         """Whether this lane's input to an event goes anywhere: an access skips lanes that are off."""
@@ -172,3 +174,8 @@ class Wave:
 
 def _may_ignore_exec(effects: Effects) -> bool:
     return Trait.MATRIX in effects.traits or effects.opcode.startswith("v_permlane")
+
+
+def _may_read_status(effects: Effects) -> bool:
+    text = effects.instruction.text
+    return effects.opcode == "s_getreg_b32" and ("HW_REG_STATUS" in text or "HW_REG_" not in text)

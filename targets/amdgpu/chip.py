@@ -128,10 +128,14 @@ class MatrixPipe(Sourced):
 
 
 class FaultyForm(Sourced):
-    """Instructions that the chip runs wrongly; `if_overlapping`, only when the result overlaps a source."""
+    """Instructions that the chip runs wrongly; `if_overlapping`, only when the result overlaps a source.
+
+    A `doubtful` form may be right, for reasons that the text does not show.
+    """
 
     when: Predicate
     if_overlapping: bool = False
+    doubtful: bool = False
     cure: str = ""
 
 

@@ -38,7 +38,8 @@ def decode(instruction: Instruction, isa: str) -> Effects:
         return Effects(instruction, mnemonic, frozenset({Trait.MARK, Trait.HINT}))
     if mnemonic.startswith("."):
         kind = Trait.MARK if _MAKES_NO_CODE.fullmatch(mnemonic) else Trait.OPAQUE
-        return Effects(instruction, mnemonic, frozenset({kind, Trait.FENCE}))
+        is_data = kind == Trait.OPAQUE and "align" not in mnemonic  # and may encode anything
+        return Effects(instruction, mnemonic, frozenset({kind, Trait.FENCE, *[Trait.UNKNOWN] * is_data}))
     opcode = forms_of(mnemonic, isa)[0]
     fit = best_fit(instruction, isa)
     if fit is None or not _is_understood(instruction, opcode):

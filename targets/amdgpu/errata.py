@@ -25,6 +25,7 @@ class Erratum(NamedTuple):
     name: str
     effect: str
     cure: str
+    is_certain: bool = True
 
     def finding(self, effects: Effects) -> Finding:
         return Finding("hazard", effects.instruction.line, f"{effects.opcode} {self.effect}", self.cure)
@@ -52,10 +53,14 @@ def faulty_forms(chip: Chip, effects: Effects) -> Iterator[Erratum]:
         may_hold = effects.fields and re.fullmatch(form.when.opcode or ".*", effects.opcode)
         if may_hold and form.when.holds(view_of(effects)):
             if not form.if_overlapping:
-                yield Erratum(name, f"has a form that {chip.name} runs wrongly ({name})", form.cure)
+                yield Erratum(
+                    name, f"has a form that {chip.name} runs wrongly ({name})", form.cure, not form.doubtful
+                )
             elif sources := overwritten_sources(effects.instruction, effects.opcode):
                 result, source = effects.instruction.operands[0], next(iter(sources.values()))
-                yield Erratum(name, f"writes {result.text} while it still reads {source.text}", form.cure)
+                verb = "may still read" if form.doubtful else "still reads"
+                effect = f"writes {result.text} while it {verb} {source.text}"
+                yield Erratum(name, effect, form.cure, not form.doubtful)
 
 
 def errata_in(chip: Chip, function: Function, code: list[Effects]) -> list[tuple[Effects, Erratum]]:

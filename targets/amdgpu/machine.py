@@ -4,8 +4,7 @@ from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
-from shadowfill.ir.amdgpu.syntax import register_file
-from shadowfill.ir.instruction import Instruction, Register
+from shadowfill.ir.instruction import Instruction
 from shadowfill.ir.problem import Count, Use
 from shadowfill.targets.amdgpu import hazards
 from shadowfill.targets.amdgpu.chip import CHIPS, Chip, TimingClass, read_chip
@@ -17,8 +16,6 @@ from shadowfill.targets.amdgpu.timing import Classifier, class_of
 from shadowfill.targets.predicates import View
 
 __all__ = ["CHIPS", "Machine", "load_machine"]
-
-_WIDE_SHIFTS = ("v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64")
 
 
 class Machine:
@@ -93,13 +90,6 @@ class Machine:
 
     def is_bridge(self, effects: Effects) -> bool:
         return not self._bridges.isdisjoint(self._kind(effects).groups)
-
-    def shift_amount(self, effects: Effects) -> Register | None:
-        """The VGPR from which a 64-bit shift takes its amount, on a chip where not every VGPR will do."""
-        if not self.chip.errata.shift_amount or effects.opcode not in _WIDE_SHIFTS:
-            return None
-        amount = effects.instruction.operands[1].registers
-        return amount[0] if amount and register_file(amount[0]) == "v" else None
 
     def with_latencies(self, factor: float) -> "Machine":
         """The same chip with memory that takes `factor` times as long."""

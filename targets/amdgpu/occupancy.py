@@ -1,6 +1,6 @@
 """How many waves of a kernel fit on a SIMD, and how many registers each may then use."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from math import prod
 
@@ -140,9 +140,3 @@ def register_limits(machine: Machine, waves: int, function: Function | None = No
         "vector": vector,
         "sgpr": min(files.sgpr, scalar - extra_sgprs(machine, function)),
     }
-
-
-def is_bad_shift_amount(register: Register, used: Container[Register]) -> bool:
-    """gfx90a misreads a 64-bit shift's amount from v7, v15, v23... if the kernel lacks the next VGPR."""
-    following = int(register[1:]) + 1
-    return following % _VECTOR_GRANULE == 0 and f"v{following}" not in used

@@ -81,7 +81,7 @@ def test_reads_and_writes(text, reads, writes):
         ("; sched_barrier mask(0x00000000)", "mark hint"),
         (".cfi_undefined 16", "mark fence"),
         ("x = 1", "mark fence"),
-        (".long 0xbf800000", "opaque fence"),
+        (".long 0xbf800000", "unknown opaque fence"),
         (".p2align 4", "opaque fence"),
         ("s_swappc_b64 s[30:31], s[0:1]", "salu opaque fence"),
         ("v_future_b32 v0, v1", "unknown opaque fence"),

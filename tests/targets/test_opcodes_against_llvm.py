@@ -26,6 +26,13 @@ MIR_NAMES = {
 }
 # These have no pseudo instruction of their own name, or one with other operands than the assembler's.
 NO_MIR = re.compile(r"image_.*|v_accvgpr_mov_b32|v_mfma_ld_scale_b32|v_mul_lo_i32|v_cmpx?_class_..._sdwa")
+WIDE_SCALAR_LOAD = re.compile(r"\bS_\w*LOAD_DWORDX\w+")
+# The conversions have the mark since llvm-project 188809, and the MFMA has it in its unscaled form.
+STRICTER_THAN_LLVM = (
+    "v_cvt_scalef32_2xpk16_bf6_f32",
+    "v_cvt_scalef32_2xpk16_fp6_f32",
+    "v_mfma_scale_f32_32x32x64_f8f6f4",
+)
 SELECTORS = ("dst_sel:WORD_1", "op_sel_hi:[0,1]", "op_sel_hi:[1,0,0]")
 SELECTORS += ("op_sel:[1,0]", "op_sel:[0,0,1]", "op_sel:[0,0,0,1]")
 
@@ -140,9 +147,21 @@ def test_llc_finds_no_result_or_implicit_operand_missing(isa):
     claims = lifted(isa)
     printed = through_llc([line for _, line in claims], isa).partition("bb.0:\n")[2].splitlines()
     assert len(claims) > 0.95 * len(decoded(isa))
-    for (effects, _), line in zip(claims, printed, strict=False):
-        assert "early-clobber" not in line or effects.fields[0].early_clobber, line
-    assert any("early-clobber" in line for line in printed)
+    assert sum("=" in line for line in printed[: len(claims)]) == sum(" = " in line for _, line in claims)
+
+
+@pytest.mark.parametrize("isa", CHIPS)
+def test_results_keep_clear_of_their_sources_just_where_llvm_says_so(isa):
+    """llc's MIR printer takes the mark from the opcode's description. Scalar loads have it in a twin."""
+    claims = [(effects, WIDE_SCALAR_LOAD.sub(r"\g<0>_ec", line)) for effects, line in lifted(isa)]
+    printed = through_llc([line for _, line in claims], isa).partition("bb.0:\n")[2].splitlines()
+    differing = {
+        effects.opcode: "early-clobber" in line
+        for (effects, _), line in zip(claims, printed, strict=False)
+        if line.count("early-clobber") != sum(field.early_clobber for field in effects.fields)
+    }
+    assert differing == dict.fromkeys(STRICTER_THAN_LLVM if isa == "gfx950" else (), False)
+    assert sum("early-clobber" in line for line in printed) > 20
 
 
 def test_llc_pads_behind_just_those_results_that_are_marked_as_late():
