@@ -119,9 +119,10 @@ class WholeLoop:
         rest = nx.restricted_view(self._flow.graph, [site.index], [])
         ways = []
         for start in site.exits:
-            shortest, longest = {start: (start,)}, {start: (start,)}
+            shortest: dict[int, tuple[int, ...]] = {start: (start,)}
+            longest = dict(shortest)
             for index in list(nx.dfs_postorder_nodes(rest, start))[-2::-1]:
-                sources = [source for source in rest.predecessors(index) if source in shortest]
+                sources = [source for source in site.function.predecessors[index] if source in shortest]
                 shortest[index] = (*min(map(shortest.__getitem__, sources), key=self._length), index)
                 longest[index] = (*max(map(longest.__getitem__, sources), key=self._length), index)
             ways += [

@@ -5,7 +5,7 @@ that only orders two ops is left out if a path already does.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -56,6 +56,7 @@ class Dependences:
         self._written = {cell for node in nodes for cell in node.writes}
         laps = [node.effects for node in nodes] * (_ADDRESS_LAPS if site.is_loop else 1)
         self._addresses = list(memory.addresses(site, laps))
+        self._last_at: dict[Hashable, int] = {}
         self._seen_kinds: dict[Kind, int] = defaultdict(int)
         self._seen: dict[str, int] = defaultdict(int)
         for target in range(len(self._trace)):
@@ -172,6 +173,10 @@ class Dependences:
                 rivals = seen[f"{space} write"] | (seen[f"{space} read"] if address.access.writes else 0)
                 self._order(rivals & ~(1 << target), target, "memory", only=conflicts)
                 seen[f"{space} {'write' if address.access.writes else 'read'}"] |= 1 << target
+            if not address.access.writes:  # the checker pairs equal loads off in their order
+                place = address.base, address.access.ranges
+                self._order(self._last_at.get(place, 0), target, "order", cautious=True)
+                self._last_at[place] = 1 << target
 
     def _add_fence_edges(self, target: int) -> None:
         """The branch that ends the body is no fence: the problem pins it instead."""
