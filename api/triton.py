@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,7 @@ __all__ = ["KernelKept", "disable", "enable"]
 _CACHE_VERSION = 1
 _TIME_LIMIT = 20.0
 _GRACE_SECONDS = 120.0  # past the time limit, a solver is taken to hang
-_NOT_FOR_THE_USER = ("mcpu", "lds_bytes", "loop", "candidates", "sweep", "rewrite")
+_NOT_FOR_THE_USER = ("mcpu", "lds_bytes", "group_waves", "loop", "candidates", "sweep", "rewrite")
 
 _Stage = Callable[[Any, dict[str, Any]], Any]
 
@@ -45,7 +45,7 @@ def enable(**options: Any) -> None:
     """
     for name in _NOT_FOR_THE_USER:
         if name in options:
-            hint = "each kernel is solved whole, for the chip and the LDS size that Triton gives"
+            hint = "each kernel is solved whole, for the chip, the LDS size and the warps that Triton gives"
             raise InputError(f"`{name}` cannot be set for Triton's kernels", hint=hint)
     chosen = make_options({"time_limit": _TIME_LIMIT, **options})
     if chosen.target:
@@ -79,16 +79,21 @@ class _Hook:
             return theirs[0] + self.key, theirs[1] + self.key
         _, stages, triton_options, *_ = arguments
         if "amdgcn" in stages:
-            stages["amdgcn"] = self._then_solve(stages["amdgcn"], stages["hsaco"], triton_options.arch)
+            stages["amdgcn"] = self._then_solve(stages["amdgcn"], stages["hsaco"], triton_options)
         return None
 
-    def _then_solve(self, generate: _Stage, assemble: _Stage, chip: str) -> _Stage:
+    def _then_solve(self, generate: _Stage, assemble: _Stage, triton_options: Any) -> _Stage:
         def stage(module: Any, metadata: dict[str, Any]) -> str:
             text = original = str(generate(module, metadata))
             try:
-                options = replace(self.options, mcpu=chip, lds_bytes=metadata["shared"])
+                options = replace(
+                    self.options,
+                    mcpu=triton_options.arch,
+                    lds_bytes=metadata["shared"],
+                    group_waves=triton_options.num_warps,
+                )
                 solved, loops = _cached(original, options, self.key)
-                if any(map(_is_faster, loops)):
+                if _is_faster(loops, options):
                     assemble(solved, dict(metadata))  # a refusal in the next stage would end the compile
                     text = solved
             except Exception as error:
@@ -101,8 +106,14 @@ class _Hook:
         return stage
 
 
-def _is_faster(loop: Mapping[str, Any]) -> bool:
-    return bool(loop["cycles"] and loop["baseline_cycles"] and loop["cycles"] < loop["baseline_cycles"])
+def _is_faster(loops: Sequence[Mapping[str, Any]], options: Options) -> bool:
+    """A loop that is faster on a full compute unit may take one wave alone more cycles."""
+    return any(
+        loop["compute_unit"]["speedup"] > 1
+        if "compute_unit" in loop and options.objective == "unit"
+        else 0 < (loop["cycles"] or 0) < (loop["baseline_cycles"] or 0)
+        for loop in loops
+    )
 
 
 def _digest(*parts: object) -> str:
@@ -144,7 +155,7 @@ def _solve(assembly: str, options: Options) -> tuple[str, list[dict[str, Any]]]:
         if run.returncode:
             raise RuntimeError(_complaint(run).replace(f"{folder}/", ""))
         loops = json.loads(run.stdout)["loops"]
-        if not any(map(_is_faster, loops)) and any(loop.get("reason") for loop in loops):
+        if not _is_faster(loops, options) and any(loop.get("reason") for loop in loops):
             raise RuntimeError(_complaint(run))
         return read_text(solved), loops
 

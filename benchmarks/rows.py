@@ -5,17 +5,22 @@ import io
 import json
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from shadowfill.flows.results import UnitFigures
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text
 
 ROW_VERSION = 1
+WRITTEN_TEXT = "written_text"  # in `details`, on its way from a job to the store
 FAILURES = ("error", "crash", "timeout")
+_UNIT_COLUMNS = {key: key for key in ("baseline_clocks", "clocks", "speedup")} | {
+    "clock_bound": "lower_bound"
+}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 Status = Literal[
@@ -43,6 +48,7 @@ class Row:
     baseline_cycles: int | None = None
     cycles: int | None = None
     quarter_cycles: int | None = None
+    quarter_clocks: int | None = None
     lower_bound: int | None = None
     limited_by: str | None = None
     stages: int | None = None
@@ -54,6 +60,8 @@ class Row:
     time_limit: float | None = None
     peak_bytes: int | None = None
     progress: tuple[tuple[float, int], ...] = ()
+    clock_progress: tuple[tuple[float, int], ...] = ()
+    output: str | None = None
     checks: Mapping[str, bool] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
@@ -75,6 +83,31 @@ class Row:
         function = "" if self.label.startswith(".L") or self.function in self.file else self.function
         target = "" if (self.target or "") in self.file else self.target
         return " ".join(filter(None, (self.file, target, function, self.label)))
+
+    @property
+    def compute_unit(self) -> UnitFigures | None:
+        return self.details.get("compute_unit")
+
+    @property
+    def is_in_clocks(self) -> bool:
+        return bool(self.compute_unit) and self.options.get("objective") != "wave"
+
+    def by_objective(self) -> "Row":
+        """With the compute unit's clocks in place of the cycles, where those were to be minimised.
+
+        The input's are scaled to the result's occupancy, and a change within the noise is none.
+        """
+        if not (self.is_in_clocks and (unit := self.compute_unit)):
+            return self
+        unproved: Status = "feasible" if self.status == "optimal" else self.status
+        return replace(
+            self,
+            status="optimal" if unit["clocks"] <= unit["lower_bound"] else unproved,
+            baseline_cycles=round(unit["clocks"] * unit["speedup"]),
+            cycles=unit["clocks"],
+            quarter_cycles=self.quarter_clocks,
+            lower_bound=unit["lower_bound"],
+        )
 
     @property
     def has_failed(self) -> bool:
@@ -140,8 +173,10 @@ def csv_text(rows: Iterable[Row]) -> str:
     names = [each.name for each in fields(Row)]
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["version", *names])
-    writer.writerows([ROW_VERSION, *(_cell(getattr(row, name)) for name in names)] for row in rows)
+    writer.writerow(["version", *names, *_UNIT_COLUMNS])
+    for row in rows:
+        unit = [row.details.get("compute_unit", {}).get(key) for key in _UNIT_COLUMNS.values()]
+        writer.writerow([ROW_VERSION, *(_cell(getattr(row, name)) for name in names), *unit])
     return text.getvalue()
 
 

@@ -181,7 +181,8 @@ def _given_options(parameters: dict[str, Any]) -> dict[str, Any]:
 
 def _say_progress(done: int, total: int, rows: Sequence["Row"]) -> None:
     def outcome(row: "Row") -> str:
-        return f"{row.status} {row.cycles or ''}".strip()
+        shown = row.by_objective()
+        return f"{shown.status} {shown.cycles or ''}".strip()
 
     outcomes = ", ".join(map(outcome, rows)) if len(rows) < 8 else f"{len(rows)} rows"
     warn(f"[{done}/{total}] {rows[0].job}: {outcomes} ({sum(row.seconds for row in rows):.1f} s)")
@@ -204,8 +205,10 @@ def _finish(run: "Run", out: Path, worse: list[str] | None, *, as_json: bool) ->
         say_json({"version": ROW_VERSION, "rows": rows, "conclusions": lines, "regressions": worse})
         return
     shown = tables(run.rows)
-    if any(cell.endswith(("*", "!")) for table in shown for line in table for cell in line.values()):
-        say(["Cycles an iteration; * proved optimal, ! fails a check. Ratios are geometric means.", ""])
+    cells = (cell for table in shown for line in table for cell in line.values())
+    if any(row.is_in_clocks for row in run.rows) or any(cell.endswith(("*", "!")) for cell in cells):
+        measure = "Clocks" if any(row.is_in_clocks for row in run.rows) else "Cycles"
+        say([f"{measure} an iteration; * proved optimal, ! fails a check. Ratios are geometric means.", ""])
     for table in shown:
         say_table(table)
         say([""])

@@ -77,13 +77,14 @@ def _unit_facts(loop: LoopResult, unit: UnitFigures, is_solved: bool) -> Iterato
     yield "clocks", clocks(unit) + ", as in the input" * (is_solved and not is_changed) + _shape(loop)
     if unit["mfma_percent"]:
         yield "MFMA use", change(unit["baseline_mfma_percent"], unit["mfma_percent"], "%")
+    ends = unit["latencies"][0], unit["latencies"][-1]
     if any(
         it["clocks"] != unit["clocks"] or it["baseline_clocks"] != unit["baseline_clocks"]
         for it in unit["latencies"]
     ):
         yield (
             "range",
-            "; ".join(f"at a latency of {it['memory_latency']:,}: {clocks(it)}" for it in unit["latencies"]),
+            "; ".join(f"at a latency of {it['memory_latency']:,}: {clocks(it)}" for it in ends),
         )
     if bound := unit["lower_bound"]:
         gap = f"this one is {unit['clocks'] / bound - 1:.1%} above that"

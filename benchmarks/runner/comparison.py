@@ -44,6 +44,10 @@ def _losses(before: Row, after: Row) -> Iterator[str]:
     change = f"was {before.status}, is {after.status}" + (f" ({after.reason})" if after.reason else "")
     if after.has_failed or (before.cycles is not None and after.cycles is None):
         yield change
+    elif after.is_in_clocks and (new := after.compute_unit):
+        old = before.compute_unit  # a row without one has the cycles of another model
+        if old and (new["clocks"] - new["noise"]) / new["workgroups"] > old["clocks"] / old["workgroups"]:
+            yield f"{old['clocks']} -> {new['clocks']} clocks"
     elif before.cycles is not None and after.cycles is not None and after.cycles > before.cycles:
         yield f"{before.cycles} -> {after.cycles} cycles"
     elif before.status in _PROVED and after.status not in _PROVED and after.cycles == before.cycles:

@@ -1,8 +1,9 @@
 """The tables and sentences that sum up the rows of one suite."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from statistics import geometric_mean
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from statistics import fmean, geometric_mean
+from typing import Any
 
 from shadowfill.benchmarks.rows import Row, best_bounds
 
@@ -11,12 +12,14 @@ Table = list[dict[str, str]]
 _SMALL_LOOP = 120  # instructions
 _MOST_LOOPS_LISTED = 200
 _MOST_NAMED = 5
+_NEAR_BOUND = 1.1
 
 
 def tables(rows: Sequence[Row]) -> list[Table]:
     """One line a loop, and one a scheduler."""
     if rows[0].suite == "scaling":
         return [[_cost_line(row) for row in rows]]
+    rows = [row.by_objective() for row in rows]
     groups = _by_scheduler(rows)
     if not any(row.cycles is not None for row in rows):
         return []
@@ -27,7 +30,11 @@ def tables(rows: Sequence[Row]) -> list[Table]:
 
 def conclusions(rows: Sequence[Row]) -> list[str]:
     searched = [row for row in rows if row.scheduler == "optimal" and row.status not in ("done", "error")]
-    lines = [*_amdgpu(searched), *_against_limit(searched)] if rows[0].suite != "scaling" else []
+    lines = (
+        [*_compute_unit(searched), *_one_wave(searched), *_against_limit(searched)]
+        if rows[0].suite != "scaling"
+        else []
+    )
     return [*lines, *_own_conclusions(rows), *_checks(rows), *_failures(rows)]
 
 
@@ -102,12 +109,45 @@ def _cost_line(row: Row) -> dict[str, str]:
     }
 
 
-def _amdgpu(rows: Sequence[Row]) -> Iterator[str]:
-    single = [row for row in rows if row.blocks == 1]
+def _compute_unit(rows: Sequence[Row]) -> Iterator[str]:
+    matrix = [row for row in rows if row.mfmas]
+    units = [row.compute_unit for row in matrix if row.compute_unit]
+    if not units:
+        return
+    gain, counted = (
+        geometric_mean(unit["speedup"] for unit in units),
+        _count(matrix, lambda row: bool(row.compute_unit)),
+    )
+    yield f"Gain in the compute unit's clocks, {counted} MFMA loops: {gain:.3f}x"
+    for alike in zip(*(unit["latencies"] for unit in units), strict=False):
+        mean = geometric_mean(each["speedup"] for each in alike)
+        yield f"  at a memory latency of {alike[0]['memory_latency']:,} clocks: {mean:.3f}x"
+    viewed = [row.by_objective() for row in matrix if row.is_in_clocks]
+    if gain > 1 and (early := _gain(viewed, lambda row: row.quarter_cycles)):
+        yield f"  at a quarter of the time limit: {early:.3f}x, {(early - 1) / (gain - 1):.0%} of that gain"
+    before = fmean(unit["baseline_mfma_percent"] for unit in units)
+    after = fmean(unit["mfma_percent"] for unit in units)
+    yield f"  mean MFMA use: {before:.1f}% -> {after:.1f}%"
+    if gap := _mean((unit["clocks"], unit["lower_bound"]) for unit in units):
+        far = _named(row for row in viewed if (row.cycles or 0) > _NEAR_BOUND * (row.lower_bound or 0))
+        yield f"Distance from the compute unit's bound: {gap - 1:.1%}" + (
+            far and f"; over {_NEAR_BOUND - 1:.0%} on {far}"
+        )
+    engines: dict[str, list[Mapping[str, Any]]] = {}
+    for engine in (engine for row in matrix for engine in row.details.get("engines", ())):
+        engines.setdefault(engine["name"], []).append(engine)
+    for name, runs in engines.items():
+        gains, seconds = (sum(run[key] for run in runs) for key in ("gains", "seconds"))
+        yield f"Engine `{name}`: {gains} gains in {seconds:.1f} s"
+
+
+def _one_wave(rows: Sequence[Row]) -> Iterator[str]:
+    """Its cycles say something only where they were minimised."""
+    single = [row for row in rows if row.blocks == 1 and not row.is_in_clocks]
     matrix = [row for row in single if row.mfmas]
     if gain := _gain(matrix, lambda row: row.cycles):
         counted = _count(matrix, lambda row: bool(row.baseline_cycles))
-        yield f"Gain over the input, {counted} single-block MFMA loops: {gain:.3f}x"
+        yield f"Gain in one wave's cycles, {counted} single-block MFMA loops: {gain:.3f}x"
         if gain > 1 and (early := _gain(matrix, lambda row: row.quarter_cycles)):
             share = (early - 1) / (gain - 1)
             yield f"  at a quarter of the time limit: {early:.3f}x, {share:.0%} of that gain"
@@ -128,7 +168,7 @@ def _amdgpu(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _against_limit(rows: Sequence[Row]) -> Iterator[str]:
-    if given := [row for row in rows if row.cycles and row.baseline_cycles]:
+    if given := [row for row in map(Row.by_objective, rows) if row.cycles and row.baseline_cycles]:
         slower = _share(given, lambda row: (row.cycles or 0) > (row.baseline_cycles or 0))
         yield f"Slower than the input: {slower}"
     if rows:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from shadowfill.benchmarks.runner.jobs import Job
+from shadowfill.benchmarks.runner.store import RESULTS, WRITTEN
 from shadowfill.flows.choice import flow_name
 from shadowfill.flows.options import Options, Scheduler
 from shadowfill.ir.errors import InputError
@@ -52,10 +53,15 @@ def _inputs(folder: Path) -> list[Path]:
         if path.suffix.lower() in _SUFFIXES
         and (path.is_file() or not path.exists())  # a dangling link is a broken file
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not any(_is_benchs_own(folder / above) for above in path.relative_to(folder).parents[:-1])
     ]
     if not found:
         raise InputError(f"this folder holds no file ending in {', '.join(_SUFFIXES)}", path=str(folder))
     return found
+
+
+def _is_benchs_own(folder: Path) -> bool:
+    return folder.name == WRITTEN and folder.with_name(RESULTS).exists()
 
 
 def file_job(suite: str, root: Path, path: Path, runner: str, options: Mapping[str, Any]) -> Job:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import shadowfill
-from shadowfill.benchmarks.rows import Row, failure
+from shadowfill.benchmarks.rows import WRITTEN_TEXT, Row, failure
 from shadowfill.benchmarks.runner.jobs import Job
 from shadowfill.flows.choice import flow_name
 from shadowfill.flows.options import Options
@@ -44,6 +44,8 @@ def solved_rows(job: Job) -> Iterator[Row]:
             yield replace(failure(error), **facts)
             continue
         notes += [diagnostic(path, each.line, each.kind, each.message) for each in result.findings]
+        if flow == "amdgpu" and rows and result.text:
+            rows[0] = replace(rows[0], details={**rows[0].details, WRITTEN_TEXT: result.text})
         for row in rows:
             checked = checks | _as_expected(row, job.arguments)
             row = replace(row, **{**facts, "label": row.label}, checks=checked, notes=(*row.notes, *notes))
@@ -132,29 +134,35 @@ def _solved(path: str, options: Mapping[str, Any]) -> tuple[list[Row], Result]:
     seconds = time.monotonic() - started
     rows = []
     for loop in result.loops:
-        own = [(at, it.cycles) for at, it in news if it.label == loop.label and it.cycles]
-        curve = progress_curve(loop, own, seconds)
-        early = [cycles for at, cycles in curve if at <= options["time_limit"] / 4]
+        own = [(at, it) for at, it in news if it.label == loop.label]
         row = loop_row(loop, result.target, seconds if len(result.loops) == 1 else loop.seconds)
-        latencies = options.get("latencies", row.latencies)
-        rows.append(
-            replace(row, latencies=latencies, progress=curve, quarter_cycles=min(early, default=None))
+        curve = progress_curve(
+            loop.baseline_cycles, loop.cycles, [(at, it.cycles) for at, it in own], seconds
         )
+        row = replace(row, progress=curve, quarter_cycles=_early(curve, options["time_limit"]))
+        if unit := loop.compute_unit:
+            heard = [(at, it.clocks) for at, it in own]
+            curve = progress_curve(unit["baseline_clocks"], unit["clocks"], heard, seconds)
+            row = replace(row, clock_progress=curve, quarter_clocks=_early(curve, options["time_limit"]))
+        rows.append(replace(row, latencies=options.get("latencies", row.latencies)))
     return rows, result
 
 
 def progress_curve(
-    loop: LoopResult, news: Sequence[tuple[float, int]], seconds: float
+    given: int | None, final: int | None, news: Sequence[tuple[float, int | None]], seconds: float
 ) -> tuple[tuple[float, int], ...]:
     """Each gain and its time. A schedule that beat the result was set aside, so it counts for nothing."""
-    if loop.cycles is None:
+    if final is None:
         return ()
-    start = [(0.0, loop.baseline_cycles)] if loop.baseline_cycles else []
     curve: list[tuple[float, int]] = []
-    for at, cycles in [*start, *news, (seconds, loop.cycles)]:
-        if cycles >= loop.cycles and (not curve or cycles < curve[-1][1]):
-            curve.append((round(at, 3), cycles))
+    for at, figure in [(0.0, given or None), *news, (seconds, final)]:
+        if figure is not None and figure >= final and (not curve or figure < curve[-1][1]):
+            curve.append((round(at, 3), figure))
     return tuple(curve)
+
+
+def _early(curve: Sequence[tuple[float, int]], time_limit: float) -> int | None:
+    return min((figure for at, figure in curve if at <= time_limit / 4), default=None)
 
 
 def loop_row(loop: LoopResult, target: str | None, seconds: float) -> Row:

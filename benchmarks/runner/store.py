@@ -2,16 +2,20 @@
 
 import fcntl
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from shadowfill.benchmarks.rows import Row, json_lines, read_rows
+from shadowfill.benchmarks.rows import WRITTEN_TEXT, Row, json_lines, read_rows
 from shadowfill.flows.outputs import refuse_unusable
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import write_text
 
 RESULTS, TABLE, PAGE = "results.jsonl", "results.csv", "report.html"
+WRITTEN = "written"
+_LONGEST_LABEL = 60
 
 
 class Store:
@@ -29,6 +33,7 @@ class Store:
         write_text(self.path, json_lines(row for rows in self.jobs.values() for row in rows))
 
     def add(self, rows: list[Row]) -> None:
+        rows = list(map(self._with_output, rows))
         try:
             with self.path.open("a") as file:
                 file.write(json_lines(rows))
@@ -37,6 +42,21 @@ class Store:
         except OSError as error:
             raise InputError(f"cannot write it: {error.strerror}", path=str(self.path)) from None
         self.jobs[rows[0].suite, rows[0].job] = rows
+
+    def _with_output(self, row: Row) -> Row:
+        """Saves the assembly that `solve` wrote."""
+        details = dict(row.details)
+        if (text := details.pop(WRITTEN_TEXT, None)) is None:
+            return row
+        loop = re.sub(r"[^\w-]", "", row.label)[:_LONGEST_LABEL]
+        name = Path(WRITTEN, row.suite.strip("/"), row.scheduler, f"{row.file.removesuffix('.s')}.{loop}.s")
+        path = self.path.parent / name
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot write it: {error.strerror}", path=str(path)) from None
+        write_text(path, text)
+        return replace(row, details=details, output=name.as_posix())
 
     def rows_of(self, suite: str, jobs: Iterable[str]) -> list[Row]:
         return [row for job in jobs for row in self.jobs.get((suite, job), ())]

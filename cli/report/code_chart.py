@@ -6,11 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from shadowfill.cli.report.chart import Bar, Chart, Curve, Lane, Row, Stall, folded
+from shadowfill.cli.report.simd_pass import SimdPass, typical_pass
 from shadowfill.cli.report.sources import source_lines
+from shadowfill.flows.amdgpu.scores import TimedLoop
 from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.pressure import registers_held
 from shadowfill.timing import one_wave
+from shadowfill.timing import simulator as core
 from shadowfill.timing.rows import taken_branches
 
 # The first trait that an instruction has gives its style.
@@ -26,17 +29,23 @@ _STYLES = {
     Trait.DS: "lds",
     Trait.VMEM: "vmem",
 }
+_PIPES = {"matrix": core.PASSES, "VALU": core.VALU}
 _STAGE_NOTE = re.compile(r"; slot \d+, stage (\d{1,4})\s*$")
 
 
 def code_chart(timed: TimedCode, limits: Mapping[str, int], is_input: bool) -> Chart:
-    if timed.is_loop:
+    shared = typical_pass(timed) if isinstance(timed, TimedLoop) else None
+    if shared:
+        timeline = shared.timeline
+    elif timed.is_loop:
         taken = taken_branches(timed.site) if timed.site else None
         timeline = one_wave.steady_state(timed.machine, timed.code, taken)
     else:
         timeline = one_wave.straight_line(timed.machine, timed.code)
     rows = list(_rows(timed, timeline.slots, is_input))
-    stalls = [_stall(stall, timed.code) for stall in timeline.stalls]
+    stalls = [
+        _stall(stall, timed.code, is_alone=not shared or len(shared.waves) == 1) for stall in timeline.stalls
+    ]
     # `cycles` is a mean where long and short iterations alternate, so this one may be longer.
     ends = (*(row.slot + 1 for row in rows if row.style != "mark"), *(it.start + it.cycles for it in stalls))
     cycles = max([timeline.cycles, *ends])
@@ -45,14 +54,33 @@ def code_chart(timed: TimedCode, limits: Mapping[str, int], is_input: bool) -> C
         for name, bars in _lanes(timed, rows, cycles).items()
         if bars
     }
+    shadows = list(folded(_shadows(timed, rows), cycles, timed.is_loop))
+    if shared and len(shared.waves) > 1:
+        lanes = _with_other_waves(lanes, shared, rows)
+        shadows = list(shared.uses(rows, core.PASSES, core.DRAIN))
     return Chart(
         cycles,
         rows,
         [Lane(name, bars) for name, bars in lanes.items()],
         stalls,
         _curves(timed, timeline.slots, cycles, limits),
-        list(folded(_shadows(timed, rows), cycles, timed.is_loop)),
+        shadows,
     )
+
+
+def _with_other_waves(
+    lanes: dict[str, list[Bar]], shared: SimdPass, rows: Sequence[Row]
+) -> dict[str, list[Bar]]:
+    """The matrix pipe and the VALU then show the work of all waves."""
+    joined = {
+        f"wave {shared.own}" if name == "issue" else name: lanes[name] for name in lanes if name not in _PIPES
+    }
+    joined |= {f"wave {n}": list(shared.issues(n, rows)) for n in range(len(shared.waves)) if n != shared.own}
+    return joined | {
+        f"{name}, all waves": list(shared.uses(rows, column))
+        for name, column in _PIPES.items()
+        if name in lanes
+    }
 
 
 def _rows(timed: TimedCode, slots: Sequence[int], is_input: bool) -> Iterator[Row]:
@@ -110,8 +138,11 @@ def _shadows(timed: TimedCode, rows: Sequence[Row]) -> Iterator[Bar]:
             yield Bar(row.slot, cost.passes + cost.drain, "shadow", index)
 
 
-def _stall(stall: one_wave.Stall, code: Sequence[Effects]) -> Stall:
-    blocker = "" if stall.blocker is None else code[stall.blocker].opcode
+def _stall(stall: one_wave.Stall, code: Sequence[Effects], *, is_alone: bool) -> Stall:
+    if not is_alone and stall.cause not in ("wait", "gap"):  # the op in its way may be another wave's
+        stall = replace(stall, blocker=None)
+    unnamed = "an MFMA" if stall.cause in ("matrix", "shadow") else "an earlier op"
+    blocker = unnamed if stall.blocker is None else code[stall.blocker].opcode
     why = {
         "matrix": f"{blocker} holds the matrix pipe",
         "valu": f"{blocker} holds the VALU",
@@ -121,7 +152,7 @@ def _stall(stall: one_wave.Stall, code: Sequence[Effects]) -> Stall:
         "hold": "it holds its wave",
         "gap": f"it cannot follow {blocker} so soon",
         "branch": "the branch is taken",
-        "barrier": "the barrier opens",
+        "barrier": "the barrier has not opened",
         "scalar": "the scalar ALU is busy",
         "lds": "the LDS queue is full",
         "vmem": "the memory queue is full",

@@ -8,6 +8,7 @@ from functools import cached_property
 from shadowfill.cli.report.chart import CAUSES, KINDS, Chart, SourceLine, Stall, stage_style
 from shadowfill.cli.report.code_chart import code_chart
 from shadowfill.cli.report.ops_chart import ops_chart
+from shadowfill.flows.amdgpu.scores import TimedLoop
 from shadowfill.oracle.timed import Timed, TimedOps
 
 _STALLS_LISTED = 8
@@ -39,6 +40,7 @@ class Comparison:
     iterations: int = 1
     lower_bound: int | None = None
     sources: Mapping[SourceLine, int] = field(default_factory=dict)
+    is_whole_unit: bool = False
 
     @property
     def span(self) -> int:
@@ -99,4 +101,5 @@ def compare(
         sides.append(Side(name, chart, chart if index else chart.repeated(unroll)))
     sources = sorted({row.source for side in sides for row in side.chart.rows if row.source})
     numbered = {source: number for number, source in enumerate(sources)}
-    return Comparison(sides, unroll, lower_bound, numbered) if sides else None
+    is_whole_unit = any(isinstance(timed, TimedLoop) for timed in present.values())
+    return Comparison(sides, unroll, lower_bound, numbered, is_whole_unit) if sides else None

@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING
 from shadowfill.cli.report.comparison import Comparison, compare
 from shadowfill.cli.report.rendering import render
 from shadowfill.cli.summary import facts
+from shadowfill.flows.amdgpu.scores import TimedLoop
 from shadowfill.flows.results import LoopResult, Result
 from shadowfill.oracle.timed import TimedCode, TimedOps
+from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
 
 if TYPE_CHECKING:
     from shadowfill.auditors.findings import AuditResult
 
-_SHOWN_OTHERWISE = ("cycles", "pressure", "schedule")
+_SHOWN_OTHERWISE = ("cycles", "clocks", "MFMA use", "pressure", "schedule")
 
 
 def result_page(result: Result, *, is_solved: bool) -> str:
-    loops = [(loop, _facts(loop), _comparison(loop, is_solved)) for loop in result.loops]
+    loops = [(loop, _facts(loop, is_solved), _comparison(loop, is_solved)) for loop in result.loops]
     return render(
         "result.html", title=Path(result.path).name, result=result, loops=loops, is_solved=is_solved
     )
@@ -31,9 +33,11 @@ def audit_page(result: "AuditResult") -> str:
     return render("audit.html", title=f"Audit of {result.subject}", result=result, groups=groups)
 
 
-def _facts(loop: LoopResult) -> list[tuple[str, str]]:
+def _facts(loop: LoopResult, is_solved: bool) -> list[tuple[str, str]]:
     """A topic is named once."""
-    kept = (fact for fact in facts(loop, is_solved=False) if fact[0] not in _SHOWN_OTHERWISE)
+    kept = (
+        fact for fact in facts(loop, is_solved and bool(loop.compute_unit)) if fact[0] not in _SHOWN_OTHERWISE
+    )
     by_topic = groupby(kept, key=lambda fact: fact[0])
     return [("" if index else topic, text) for topic, run in by_topic for index, (_, text) in enumerate(run)]
 
@@ -48,4 +52,7 @@ def _comparison(loop: LoopResult, is_solved: bool) -> Comparison | None:
         named = {"before": loop.before, "after": after}
     else:
         named = {"input": loop.before}
-    return compare(named, loop.limits, loop.unroll, loop.lower_bound)
+    bound = loop.lower_bound
+    if loop.compute_unit and isinstance(loop.before, TimedLoop):
+        bound = loop.compute_unit["lower_bound"] // CLOCKS_PER_SLOT
+    return compare(named, loop.limits, loop.unroll, bound)

@@ -47,6 +47,7 @@ class Series:
 
 
 def suite_page(rows: Sequence[Row], conclusions: Sequence[str] = ()) -> str:
+    rows = [row.by_objective() for row in rows]
     bounds = best_bounds(rows)
     by_name: dict[str, list[Row]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.scheduler != "optimal"):

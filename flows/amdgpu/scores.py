@@ -17,7 +17,7 @@ from shadowfill.timing.launch import Launch
 from shadowfill.timing.simulator import Rows
 from shadowfill.timing.unit_bound import UnitBound, unit_bound
 
-LATENCIES = (400, 1600)  # of vector memory, in clocks: a gain has to hold between them
+LATENCIES = (400, 800, 1600)  # of vector memory, in clocks: a result may lose at none of them
 _LEAST_NOISE = 0.005  # a run of a few laps tells no more, however alike its starts come out
 
 
@@ -138,6 +138,8 @@ class Scores:
     @property
     def drawing(self) -> TimedCode:
         drawing = self.region.drawing
+        if self.options.objective == "wave":
+            return drawing
         return TimedLoop(**vars(drawing), unit=self.unit, rows=self.region.rows) if self.has_unit else drawing
 
     def sets_over(self, limits: Mapping[str, int]) -> list[str]:

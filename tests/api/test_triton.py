@@ -18,7 +18,7 @@ import shadowfill
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "triton-and-hip.md").read_text()
 # A heuristic ends by itself, so no result depends on the speed of the machine.
-QUICK = {"scheduler": "list", "max_stages": 1, "time_limit": 900}
+QUICK = {"scheduler": "list", "objective": "wave", "max_stages": 1, "time_limit": 900}
 
 pytestmark = pytest.mark.filterwarnings("error::shadowfill.triton.KernelKept")
 
@@ -80,6 +80,7 @@ def test_the_code_object_holds_the_faster_loop(chip, solves):
     fast = compiled(chip)
     (loop,) = fast.metadata.shadowfill
     assert loop["cycles"] < loop["baseline_cycles"]
+    assert "--group-waves=4" in solves[0]
     assert cycles_of_code_object(plain.asm["hsaco"], chip) == [loop["baseline_cycles"]]
     assert cycles_of_code_object(fast.asm["hsaco"], chip) == [loop["cycles"]]
     assert plain.metadata.shared > 0
@@ -87,6 +88,14 @@ def test_the_code_object_holds_the_faster_loop(chip, solves):
 
     shadowfill.triton.disable()
     assert compiled(chip).asm["hsaco"] == plain.asm["hsaco"]
+
+
+@pytest.mark.parametrize(("speedup", "cycles", "is_taken"), [(1.2, 150, True), (1.0, 50, False)])
+def test_the_compute_units_clocks_say_what_is_faster(speedup, cycles, is_taken, monkeypatch):
+    loop = {"baseline_cycles": 100, "cycles": cycles, "compute_unit": {"speedup": speedup}}
+    monkeypatch.setattr(shadowfill.triton, "_solve", lambda text, _: (f"{text}\n; solved\n", [loop]))
+    shadowfill.triton.enable()
+    assert ("; solved" in compiled().asm["amdgcn"]) == is_taken
 
 
 def test_parallel_compiles_solve_once_and_a_damaged_entry_is_made_again(solves, monkeypatch):

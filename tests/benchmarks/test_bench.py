@@ -14,6 +14,7 @@ import psutil
 import pytest
 from typer.testing import CliRunner
 
+import shadowfill
 from shadowfill import InputError
 from shadowfill.benchmarks.rows import read_rows
 from shadowfill.benchmarks.runner import cluster
@@ -189,3 +190,13 @@ def test_a_scheduler_that_is_not_there_is_bad_input(monkeypatch):
         bench("--cluster", "127.0.0.1:port")
     with pytest.raises(InputError, match="takes the address"):
         bench("--cluster", "")
+
+
+def test_written_kernels_are_kept_and_are_no_inputs_of_the_next_run():
+    shutil.copy(GRAPH.parents[1] / "kernels" / "mfma_pk_mix.gfx942.s", "mine/k.s")
+    command = ["bench", "mine", "--out", "mine/out", "--scheduler", "list", "--json"]
+    for _ in range(2):
+        (row,) = json.loads(CliRunner().invoke(app, command, catch_exceptions=False).stdout)["rows"]
+    assert row["output"] == "written/mine/list/k.LBB0_2.s"
+    (loop,) = shadowfill.analyze(Path("mine/out", row["output"])).loops
+    assert round(loop.compute_unit["clocks"] / row["unroll"]) == row["details"]["compute_unit"]["clocks"]

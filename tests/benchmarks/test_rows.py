@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from shadowfill import InputError, LoopResult
+from shadowfill import InputError
 from shadowfill.benchmarks.rows import Row, csv_text, json_lines, read_rows
 from shadowfill.benchmarks.runner.comparison import regressions
 from shadowfill.benchmarks.runner.figures import conclusions, tables
@@ -64,7 +64,7 @@ def test_the_means_take_the_loops_that_they_name():
         row("a.s", "list", cycles=200, lower_bound=10, checks={"assembles": False}, **single),
     ]
     assert conclusions(rows) == [
-        "Gain over the input, 2 of the 3 single-block MFMA loops: 4.000x",
+        "Gain in one wave's cycles, 2 of the 3 single-block MFMA loops: 4.000x",
         "  at a quarter of the time limit: 2.000x, 33% of that gain",
         "Gap to the proved bound, 3 of the 4 single-block loops: 100.0%",
         "Proved optimal, single-block loops: 1 of 4 (25%)",
@@ -86,10 +86,45 @@ def test_a_loop_that_is_left_alone_counts_as_no_gain():
 
 
 def test_progress_leaves_out_a_schedule_that_was_set_aside():
-    loop = LoopResult(
-        function="f", label="l", instructions=1, status="feasible", baseline_cycles=20, cycles=12
-    )
-    assert progress_curve(loop, [(1, 25), (2, 15), (3, 10), (4, 15)], 9) == ((0, 20), (2, 15), (9, 12))
+    news = [(1, 25), (2, 15), (2.5, None), (3, 10), (4, 15)]
+    assert progress_curve(20, 12, news, 9) == ((0, 20), (2, 15), (9, 12))
+
+
+def timed_row(file, clocks, speedup, bound, **more):
+    """One wave alone has become slower."""
+    latencies = [{"memory_latency": 400, "speedup": 1.0}, {"memory_latency": 1600, "speedup": speedup**2}]
+    unit = {"clocks": clocks, "speedup": speedup, "lower_bound": bound, "latencies": latencies, "noise": 10}
+    unit |= {"baseline_mfma_percent": 40, "mfma_percent": 60, "workgroups": 2}
+    details = {"compute_unit": unit, "engines": [{"name": "local", "seconds": 1.5, "gains": 3}]}
+    return row(file, blocks=1, mfmas=4, baseline_cycles=100, cycles=120, details=details, **more)
+
+
+def test_the_compute_units_clocks_lead():
+    rows = [timed_row("a.s", 1000, 4.0, 1000, quarter_clocks=1000), timed_row("b.s", 900, 1.0, 400)]
+    assert conclusions(rows)[:8] == [
+        "Gain in the compute unit's clocks, 2 MFMA loops: 2.000x",
+        "  at a memory latency of 400 clocks: 1.000x",
+        "  at a memory latency of 1,600 clocks: 4.000x",
+        "  at a quarter of the time limit: 2.000x, 100% of that gain",
+        "  mean MFMA use: 40.0% -> 60.0%",
+        "Distance from the compute unit's bound: 50.0%; over 10% on b.s",
+        "Engine `local`: 6 gains in 3.0 s",
+        "Slower than the input: 0 of 2 (0%)",
+    ]
+    assert [(line["input"], line["optimal"]) for line in tables(rows)[0]] == [
+        ("4000", "1000*"),
+        ("900", "900"),
+    ]
+    assert tables([replace(rows[0], options={"objective": "wave"})])[0][0]["optimal"] == "120"
+
+
+def test_only_clocks_beyond_the_noise_are_a_regression():
+    old = timed_row("a.s", 1000, 1.2, 900)
+    assert list(regressions([old], [replace(timed_row("a.s", 1010, 1.2, 900), cycles=200)])) == []
+    assert list(regressions([old], [timed_row("a.s", 1011, 1.2, 900)])) == [
+        "a.s, optimal: 1000 -> 1011 clocks"
+    ]
+    assert list(regressions([row("a.s", cycles=50)], [old])) == []
 
 
 @pytest.mark.parametrize(

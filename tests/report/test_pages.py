@@ -71,7 +71,7 @@ def picked(page, side, mark="picked"):
 def test_a_solved_loop_is_drawn_and_linked_to_its_input_and_source(report, tmp_path):
     written(tmp_path / "k.py", "a = load()\nc += dot(a, b)\ns *= gain\n")
     file = written(tmp_path / "k.s", LOOP.format(source="k.py"))
-    page, result = report("solve", file, "--mcpu=gfx942", "--max-stages=1")
+    page, result = report("solve", file, "--mcpu=gfx942", "--max-stages=1", "--objective=wave")
     (loop,) = result["loops"]
     assert loop["cycles"] < loop["baseline_cycles"]
     for side, cycles in enumerate((loop["baseline_cycles"], loop["cycles"])):
@@ -96,7 +96,9 @@ def test_a_solved_loop_is_drawn_and_linked_to_its_input_and_source(report, tmp_p
 
 
 def test_a_pipelined_loop_has_a_lane_for_each_stage_and_as_many_iterations_on_both_sides(report):
-    page, result = report("solve", SUITES / "kernels/mfma_stream_f16.gfx90a.s", "--scheduler=ims")
+    page, result = report(
+        "solve", SUITES / "kernels/mfma_stream_f16.gfx90a.s", "--scheduler=ims", "--objective=wave"
+    )
     (loop,) = result["loops"]
     assert loop["stages"] > 1
     assert bars(page, 1, "stage 0") and bars(page, 1, f"stage {loop['stages'] - 1}")
@@ -106,7 +108,7 @@ def test_a_pipelined_loop_has_a_lane_for_each_stage_and_as_many_iterations_on_bo
 
 
 def test_a_loop_of_1100_instructions_shows_the_stalls_of_the_json_and_is_legible_zoomed_in(report):
-    page, result = report("analyze", SUITES / "kernels/attn_fwd_d128_128x128.gfx90a.s")
+    page, result = report("analyze", SUITES / "kernels/attn_fwd_d128_128x128.gfx90a.s", "--objective=wave")
     (loop,) = result["loops"]
     assert page.locator(".listing p").count() == loop["instructions"] > 1000
     assert bars(page, 0, "stalls") == [[stall["slot"], stall["cycles"]] for stall in loop["stalls"]]
@@ -126,6 +128,16 @@ def test_a_loop_of_1100_instructions_shows_the_stalls_of_the_json_and_is_legible
         assert outer["y"] <= inner["y"] < outer["y"] + outer["height"]
     assert page.locator(".label").count() < 200
     assert page.evaluate("document.documentElement.scrollWidth") <= 1400
+
+
+def test_the_waves_of_a_simd_are_drawn_together(report):
+    page, result = report("analyze", SUITES / "kernels/gemm_f16_256x256x64_m16_pingpong.gfx942.s")
+    unit = result["loops"][0]["compute_unit"]
+    assert page.locator(".tile").first.inner_text().split() == [str(unit["clocks"]), "clocks"]
+    mfmas = [page.locator(f'.lane:has(.name:text-is("wave {wave}")) rect.matrix').count() for wave in (0, 1)]
+    assert mfmas == [128, 128]
+    busy = slots(bars(page, 0, "matrix, all waves"))
+    assert len(busy) == len(set(busy)) == 2 * 128 * 4
 
 
 def test_a_graph_is_folded_onto_its_ii(report):

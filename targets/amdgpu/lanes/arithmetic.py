@@ -143,6 +143,7 @@ _VECTOR: dict[str, Operation] = {
     "add_u16": lambda x, y: _low(x + y, 16),
     "sub_u16": lambda x, y: _low(x - y, 16),
     "mul_lo_u16": lambda x, y: _low(x * y, 16),
+    **dict.fromkeys(("mad_u16", "mad_legacy_u16"), lambda x, y, z: _low(x * y + z, 16)),
     "bfe_u32": lambda x, y, z: _low(x >> (y & 31), z & 31),
     "bfe_i32": lambda x, y, z: _signed_field(x, y & 31, z & 31),
     "bfi_b32": lambda x, y, z: x & y | ~x & z,

@@ -41,6 +41,22 @@ _UNDERSTOOD = {"src0_sel", "src1_sel", "dst_sel", "dst_unused", "bitop3"}
 _Source = tuple[Values, Values]  # the bits, and where they are not known
 
 
+def _takes_only_x(function: Function) -> bool:
+    """A kernel that masks the ids y and z away wherever it reads v0 is taken to have one dimension."""
+    for instruction in function.instructions():
+        result, *sources = instruction.operands or (Operand(""),)
+        if any("v0" in operand.registers for operand in sources):
+            constants = [operand.constant for operand in sources if isinstance(operand.constant, int)]
+            most = {"v_and_b32": (1 << _ID_BITS) - 1, "v_bfe_u32": _ID_BITS}.get(instruction.mnemonic[:9], -1)
+            if not constants or not 0 <= sum(constants) <= most:
+                return False
+        if "v0" in result.registers and instruction.mnemonic.startswith(
+            ("v_", "ds_read", "buffer_load", "global_load")
+        ):
+            break
+    return True
+
+
 class Workgroup:
     """Only the waves in `running` execute; `active` are the lanes that EXEC may enable."""
 
@@ -65,7 +81,7 @@ class Workgroup:
 
     def _work_item_ids(self, function: Function) -> Values:
         flat = np.zeros(self.shape, int) + np.arange(self.shape[1] * WAVE_LANES).reshape(-1, WAVE_LANES)
-        if not function.descriptor.get("system_vgpr_workitem_id"):
+        if not function.descriptor.get("system_vgpr_workitem_id") or _takes_only_x(function):
             return flat % function.workgroup_shape[0] if function.workgroup_shape else flat
         x, y, _ = function.workgroup_shape or (_ROW_LENGTHS, 1 << _ID_BITS, 1)
         return flat % x | flat // x % y << _ID_BITS | flat // x // y << 2 * _ID_BITS
