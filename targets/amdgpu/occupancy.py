@@ -74,7 +74,7 @@ def registers_allocated(function: Function, *, rounded: bool = True) -> Register
 
 def workgroup_waves(function: Function) -> int:
     size = _stated_size(function)
-    return -(-size // WAVE_LANES) if size else _USUAL_WORKGROUP_WAVES
+    return -(-min(size, _UNSTATED_WORKGROUP) // WAVE_LANES) if size else _USUAL_WORKGROUP_WAVES
 
 
 def _stated_size(function: Function) -> int | None:

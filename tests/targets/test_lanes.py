@@ -79,7 +79,7 @@ def test_the_cache_lines_of_a_strided_access(chip, setup, access, lines, fewest)
 
 
 def test_only_active_lanes_count():
-    setup = "v_lshlrev_b32 v1, 7, v0\nv_and_b32 v2, 31, v0\nv_cmp_gt_u32 vcc, 4, v2\ns_and_saveexec_b64 s[8:9], vcc"
+    setup = "v_lshlrev_b32 v1, 7, v0\nv_and_b32 v2, 31, v0\nv_cmpx_gt_u32 vcc, 4, v2"
     assert pattern_of(setup, "ds_read_b32 v8, v1").conflict == 4
 
 

@@ -4,7 +4,7 @@ Each block runs once, for the waves that come to it. A wave follows a branch's c
 lead to the loop, and otherwise takes the way that does. So an earlier loop runs for one trip.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -27,12 +27,14 @@ _Edge = tuple[int, int]
 class Arrival:
     """`barriers` counts those that each wave has passed.
 
-    At the `partings` some waves may leave for good; those that map to True are certain.
+    At the `partings` some waves may leave for good; those that map to True are certain. Waves
+    are certain to go different ways from the blocks in `forks`.
     """
 
     workgroup: Workgroup
     barriers: Values
     partings: Mapping[_Edge, bool]
+    forks: Set[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,7 @@ class Approach:
         workgroup = Workgroup(self.function, self.waves)
         barriers = np.zeros(workgroup.shape, int)
         partings: dict[_Edge, bool] = {}
+        forks = set()
         on_the_way = nx.ancestors(self._forward, block) if block in self._forward else set()
         waiting = {0: workgroup.running}
         for index in filter(on_the_way.__contains__, self._order):
@@ -57,13 +60,16 @@ class Approach:
                     barriers += workgroup.running
             ways = dict(self._ways(index, workgroup))
             onward = [to for to in self._forward[index] if to in on_the_way or to == block]
-            if len(onward) < len(ways) and (is_split := self._splits(index, workgroup)) is not False:
+            is_split = len(ways) > 1 and self._splits(index, workgroup)
+            if is_split:
+                forks.add(index)
+            if is_split is not False:
                 partings |= {(index, to): bool(is_split) for to in self._forward[index] if to not in onward}
             for to in onward:
                 waves = ways[to] if len(onward) > 1 else workgroup.running
                 waiting[to] = waiting.get(to, False) | waves
         workgroup.running = np.ones(workgroup.shape, bool)
-        return Arrival(workgroup, barriers, partings)
+        return Arrival(workgroup, barriers, partings, forks)
 
     def barrier_skew(self, loop: Loop) -> int:
         """1 if half of the waves have passed one barrier more than the rest."""
@@ -87,7 +93,9 @@ class Approach:
             is_reached = any(other.blocks[0] in {to, *nx.descendants(self._forward, to)} for _, to in ours)
             if is_reached or (ours - theirs and theirs - ours):
                 return self._barrier_in(other.blocks)
-        arms = {index: self._arms(loop, index) for index in own} if own[1:] else {}
+        if not own[1:] or self.arrival(loop.blocks[-1]).forks.isdisjoint(loop.blocks):
+            return None
+        arms = {index: self._arms(loop, index) for index in own}
         for first, second in combinations(arms, 2):
             if arms[first] - arms[second] and arms[second] - arms[first]:
                 return self._barrier_in([second])

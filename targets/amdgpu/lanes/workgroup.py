@@ -6,7 +6,6 @@ Any other such value is `UNKNOWN`. Arrays are indexed by sample, wave and lane.
 """
 
 import re
-import struct
 from collections.abc import Sequence
 from functools import partial, reduce
 from zlib import crc32
@@ -129,7 +128,7 @@ class Workgroup:
     def _source(self, operand: Operand, part: object = "DWORD") -> _Source:
         constant = operand.constant
         if isinstance(constant, float):
-            constant = struct.unpack("I", struct.pack("f", constant))[0]
+            constant = int(np.float32(constant).view(np.uint32))
         if constant is not None:
             return np.full(self.shape, (constant + 2**63) % 2**64 - 2**63), np.zeros(self.shape, bool)
         bits, unknown = self.read(operand.registers)
@@ -150,16 +149,18 @@ class Workgroup:
         is_plain = all(
             (one.registers or one.constant is not None) and not (one.neg or one.abs) for one in operands
         )
-        if not (
-            work
-            and is_plain
-            and modifiers.keys() <= _UNDERSTOOD
-            and modifiers.get("dst_sel", "DWORD") == "DWORD"
-        ):
+        part = modifiers.get("dst_sel", "DWORD")
+        is_plain &= modifiers.keys() <= _UNDERSTOOD and (
+            part == "DWORD" or modifiers.get("dst_unused") == "UNUSED_PAD"
+        )
+        if not (work and is_plain):
             return False
         results = [field.writes for field in effects.fields if field.writes]
         sources = self._sources(effects, 0 if _READS_RESULT.match(opcode) else len(results))
         bits = work(*(source[0] for source in sources))
+        if part != "DWORD":
+            offset, width = _PARTS[str(part)]
+            bits = (bits & (1 << width) - 1) << offset
         unknown = reduce(np.logical_or, (source[1] for source in sources))
         if opcode == "s_or_b64":  # this is how EXEC is restored behind a test of loaded data
             is_full = reduce(np.logical_or, ((one == -1) & ~lost for one, lost in sources))
