@@ -33,7 +33,11 @@ def edited(text, *edits):
 def solved(text, limits=(), **options):
     """By a heuristic, so that no result depends on time."""
     return amdgpu.solve(
-        "in.s", text, Options(scheduler="ims", limits=dict(limits), **options), Budget.of(600), ".s"
+        "in.s",
+        text,
+        Options(scheduler="ims", objective="wave", limits=dict(limits), **options),
+        Budget.of(600),
+        ".s",
     )
 
 

@@ -7,11 +7,13 @@ from collections.abc import Hashable, Iterable, Iterator
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import Finding
 from shadowfill.ir.program import Function, Program
+from shadowfill.oracle.checker.allocation import allocation_faults
 from shadowfill.oracle.checker.callers import missing_entry_waits
 from shadowfill.oracle.checker.completion import late_completions
 from shadowfill.oracle.checker.errata import added_errata, inherited_errata
 from shadowfill.oracle.checker.execution import Pairing
 from shadowfill.oracle.checker.kinds import Kinds
+from shadowfill.oracle.checker.positions import lost_entries, misplacements, preloaded, spelling
 from shadowfill.oracle.checker.proof import prove
 from shadowfill.oracle.checker.refutation import refute
 from shadowfill.oracle.checker.segments import Side
@@ -32,16 +34,17 @@ def check(
 
     Unless it `refutes`, no time goes into a counterexample, and most that is wrong is `unknown`.
     """
-    verdicts = []
     pairs = function_pairs(before, after, before.functions, after.functions)
     if differences := other_differences(before, after):
         return Verdict("unknown", (*differences,))
+    verdicts = [*misplacements(before, after)]
     for old, new in pairs:
+        verdicts += (*allocation_faults(machine, before, old, new), *lost_entries(before, old, after, new))
         faults, compared = lint(machine, after, new), []
         lacks_waits = any(fault.kind == "waitcnt" for fault in faults)
         if faults:
             faults = new_faults(lint(machine, before, old), old, faults, new)
-        if _spelling(old) != _spelling(new):
+        if spelling(old) != spelling(new):
             first, second = (Side(one, machine.decode, is_kernel=bool(one.descriptor)) for one in (old, new))
             inherited = inherited_errata(machine.chip, first, second) if faults else []
             faults = [fault for fault in faults if fault not in inherited]
@@ -51,6 +54,9 @@ def check(
                 )
                 faults = new_faults(theirs, old, ours, new)
             compared = [compare(first, second, machine, rules, budget, refutes=refutes)]
+            for pair in preloaded(old, new):
+                first, second = (Side(one, machine.decode, is_kernel=True) for one in pair)
+                compared.append(compare(first, second, machine, rules, budget, refutes=refutes))
         verdicts += [Verdict("wrong", (*faults,))] * bool(faults) + compared
     return combined(verdicts)
 
@@ -95,10 +101,6 @@ def _doubt(mismatch: Mismatch) -> Finding:
         return finding
     claim = finding.message.partition(" differs ")[0] + " differs" if mismatch.value else finding.message
     return Finding(finding.kind, finding.line, f"no path was found that shows it, but it may be that {claim}")
-
-
-def _spelling(function: Function) -> Hashable:
-    return (*((block.successors, *(one.text for one in block.instructions)) for block in function.blocks),)
 
 
 def new_faults(

@@ -2,7 +2,8 @@
 
 No table says what raw data or an unknown opcode loads, or how far others must stay from it. So no register
 is touched nearer to it, or behind weaker waits, than in BEFORE. An `s_nop` right at a call, a return or a
-function's start says that the same goes for the wait states there.
+function's start says that the same goes for the wait states there. So does a label within the function
+whose address is taken. Otherwise only a matrix op, whose hazards are long, keeps its distance from a jump.
 """
 
 from collections import defaultdict
@@ -55,14 +56,18 @@ def lost_padding(machine: Machine, before: Side, after: Side, proof: Proof) -> I
             old = _behind(machine, before, (block, at + 1), has_loads=True)
             new = _behind(machine, after, (new_block, new_at + 1), has_loads=True)
             yield from _too_soon(machine, before, old, new, what)
-        if _is_unknown(ours) or any(Trait.NOP in one.traits for one in before.blocks[block][:at][-1:]):
-            nearest: dict[_Use, int] = defaultdict(lambda: machine.max_wait_states)
-            for effects, between in _ahead(machine, before, (block, at)):
-                nearest |= {use: min(between, nearest[use]) for use in _uses(effects)}
-            for effects, between in _ahead(machine, after, (new_block, new_at)):
-                if between < min(machine.reach(effects), max(map(nearest.__getitem__, _uses(effects)))):
-                    yield _finding("hazard", effects, f"stands nearer to {what}")
-                    break
+        is_padded = any(Trait.NOP in one.traits for one in before.blocks[block][:at][-1:])
+        minds_all = _is_unknown(ours) or is_padded or any(before.function.entries.values())
+        if ours.opcode == "s_setpc_b64" and after.function.blocks[new_block].successors:
+            continue  # a long branch, which the lint follows
+        nearest: dict[_Use, int] = defaultdict(lambda: machine.max_wait_states)
+        for effects, between in _ahead(machine, before, (block, at)):
+            nearest |= {use: min(between, nearest[use]) for use in _uses(effects)}
+        for effects, between in _ahead(machine, after, (new_block, new_at)):
+            is_nearer = between < min(machine.reach(effects), max(map(nearest.__getitem__, _uses(effects))))
+            if is_nearer and (minds_all or Trait.MATRIX in effects.traits):
+                yield _finding("hazard", effects, f"stands nearer to {what}")
+                break
 
 
 def _too_soon(
