@@ -8,6 +8,7 @@ from shadowfill.ir.errors import Finding
 from shadowfill.ir.program import Function, Program
 from shadowfill.oracle.wait_counts import missing_waits
 from shadowfill.oracle.wait_states import broken_clauses, missing_wait_states
+from shadowfill.oracle.write_backs import unawaited_write_backs
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.encoding import encoding_faults
 from shadowfill.targets.amdgpu.errata import errata_in
@@ -25,6 +26,7 @@ def lint(machine: Machine, program: Program, function: Function) -> list[Finding
         _past_allocation(function),
         (erratum.finding(effects) for effects, erratum in errata if erratum.is_certain),
         missing_waits(machine, function, blocks),
+        unawaited_write_backs(machine, function, blocks),
         missing_wait_states(machine, function, blocks),
         broken_clauses(machine, blocks) if program.xnack else (),
     )

@@ -30,7 +30,7 @@ def _may_be_barrier(effects: Effects) -> bool:
 
 def quiet_barriers(side: Side, uniformity: Uniformity) -> set[Effects]:
     """Those for which no write can come before a barrier that may pair with them."""
-    if side.returns:  # the caller may have written
+    if side.is_called:  # the caller may have written
         return set()
     edges = [block.successors for block in side.function.blocks]
     written = reached(edges, (at for at, block in enumerate(side.blocks) if any(map(_may_publish, block))))
@@ -48,7 +48,7 @@ def quiet_barriers(side: Side, uniformity: Uniformity) -> set[Effects]:
 
 def idle_barriers(side: Side, uniformity: Uniformity) -> set[Effects]:
     """Those after which no wave can write before it has met the others again."""
-    if side.returns or not _are_in_step(side, uniformity):
+    if side.is_called or not _are_in_step(side, uniformity):
         return set()
     blocks = side.function.blocks
     heads = [[*takewhile(lambda one: Trait.BARRIER not in one.traits, code)] for code in side.blocks]

@@ -80,7 +80,9 @@ def late_completions(machine: Machine, ordering: Ordering, proof: Proof) -> list
 
 def _counters(machine: Machine, effects: Effects) -> list[tuple[str, bool]]:
     """Those on which a wait for the instruction can matter, and whether it completes in order there."""
-    if not (effects.accesses or is_cache_control(effects)):
+    if Trait.UNKNOWN in effects.traits or (Trait.OPAQUE in effects.traits and effects.opcode[0] == "."):
+        return [(counter, False) for counter in machine.counters]
+    if not (effects.accesses or is_cache_control(effects) or Trait.OPAQUE in effects.traits):
         return []
     return [(count.counter, count.in_order) for count in machine.counts(effects)]
 
@@ -116,21 +118,25 @@ class _Follower:
         carried_due = sum(index < due for index in step.carried) if younger is None else 0
         flight = replace(flight, younger=younger, due=carried_due)
 
+        def must_wait(item: _Item) -> bool:
+            if item.index is None or item.index < due:
+                return False
+            return self._ordering.needs_completion(flight.access, step.events[item.index])
+
         first = 0
         if flight.index is not None:
-            if flight.index not in trace.issued_at:
-                is_carried = flight.index in step.carried
-                return replace(flight, index=step.carried.index(flight.index)) if is_carried else None
-            first = trace.issued_at[flight.index] + 1
-            line = trace.after[first - 1].effects.instruction.line
-            flight = replace(flight, index=None, after_line=line)
+            if flight.index not in trace.issued_at and flight.index not in step.carried:
+                return None  # a load that is left out
+            first = trace.issued_at.get(flight.index, len(trace.after)) + 1
+            if early := next((item for item in trace.after[: first - 1] if must_wait(item)), None):
+                self._report_passed(flight, early.effects)
+                return None
+            if flight.index in step.carried:
+                return replace(flight, index=step.carried.index(flight.index))
+            flight = replace(flight, index=None, after_line=trace.after[first - 1].effects.instruction.line)
         behind = flight.after_younger
         for item in trace.after[first:]:
-            if (
-                item.index is not None
-                and item.index >= due
-                and self._ordering.needs_completion(flight.access, step.events[item.index])
-            ):
+            if must_wait(item):
                 self._report(flight, behind, item.effects.instruction.line, f"at {item.effects.opcode}")
                 return None
             if (passed := _passed(flight, behind, item)) is None:
@@ -139,6 +145,14 @@ class _Follower:
         if step.after.keeps_registers and younger is None:
             self._report(flight, behind, step.after.line, "at the end")
         return replace(flight, after_younger=behind)
+
+    def _report_passed(self, flight: _Flight, early: Effects) -> None:
+        access, line = flight.access, early.instruction.line
+        message = (
+            f"{early.opcode} comes before {access.opcode}, which the original had issued "
+            f"on line {access.instruction.line} and completed"
+        )
+        self.findings.setdefault(line, Finding("memory", line, message))
 
     def _report(self, flight: _Flight, younger: int, line: int, where: str) -> None:
         wait = f"{flight.counter}({min(younger, self._machine.counters[flight.counter])})"

@@ -37,10 +37,9 @@ class Kinds:
         self.side = side
         # Where an atomic of workgroup scope has no scope bits.
         self._unmarked: frozenset[Space] = _SHARED if isa == "gfx90a" else frozenset({"lds"})
-        self._has_unseen = bool(side.returns) or any(Trait.OPAQUE in one.traits for one in side.code)
-        self._is_snippet = not (side.is_kernel or side.returns) and any(
-            block.falls_off for block in side.function.blocks
-        )
+        self._has_unseen = side.is_called or any(Trait.OPAQUE in one.traits for one in side.code)
+        is_whole = side.is_kernel or side.is_called or any(one.opcode == "s_endpgm" for one in side.code)
+        self._is_snippet = not is_whole and any(block.falls_off for block in side.function.blocks)
         self._narrow = [
             one
             for one in side.code

@@ -8,6 +8,7 @@ from functools import cached_property
 from shadowfill.ir.instruction import Instruction, Register
 from shadowfill.ir.program import Function
 from shadowfill.oracle.checker.verdict import Mismatch
+from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 
 # The index of a block, or this for the place behind the last line.
@@ -117,6 +118,14 @@ class Side:
         blocks = zip(self.function.blocks, self.blocks, strict=True)
         last = (one for block, code in blocks if not block.successors for one in code)
         return frozenset(one for one in last if one.opcode.startswith("s_setpc"))
+
+    @cached_property
+    def is_called(self) -> bool:
+        """One that never returns is known by the calling convention's first wait, which no kernel has."""
+        first = next((one for one in self.code if Trait.MARK not in one.traits), None)
+        return bool(self.returns) or (
+            not self.is_kernel and first is not None and "expcnt" in waits_for(first)
+        )
 
     @cached_property
     def stretches(self) -> dict[Effects, tuple[int, int]]:

@@ -1,5 +1,6 @@
 """Each freedom of docs/memory-model.md, beside the nearest program that does not have it."""
 
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -204,3 +205,29 @@ def test_a_possible_acquire_is_not_left_out():
 @pytest.mark.parametrize("first", [WRITE, "v_add_u32 v0, v0, v0"])
 def test_a_function_waits_for_its_caller_first(first):
     assert swapped(f"{{}} | {BOTH} | {RETURN}", BOTH, first) == "wrong waitcnt"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("global_load_lds_dword v[2:3], off", WIDE_READ), (WIDE_STORE, WIDE_STORE.replace("s[6:7]", "s[4:5]"))],
+)
+def test_an_access_that_was_waited_for_is_not_passed_instead(first, second):
+    before, after = (
+        kernel(f"{one} | {BOTH} | {other} | {BOTH}") for one, other in permutations((first, second))
+    )
+    assert outcome(before, after, assume_no_alias=True) == "wrong memory"
+
+
+@pytest.mark.parametrize("unknown", ["global_store_novel v0, v1, s[4:5]", ".long 0xdc708000, 0x00040100"])
+def test_code_that_is_not_understood_may_be_an_access(unknown):
+    assert unawaited(kernel("{}"), unknown, VM, WIDE_WRITE) == "wrong waitcnt"
+
+
+def test_a_function_that_never_returns_has_a_caller_too():
+    frame = f"s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0) | {{}} | {VM} | s_endpgm"
+    assert swapped(frame, "s_barrier", WIDE_LOAD) == "wrong memory"
+
+
+def test_padding_behind_a_kernel_makes_it_no_snippet():
+    frame = f"{WIDE_WRITE} | {{}} | {BOTH} | v_add_f32 v2, v1, v4 | {STORE} | s_endpgm | s_nop 0"
+    assert swapped(frame, READ, WIDE_LOAD) == "wrong memory"
