@@ -114,22 +114,25 @@ def _compute_unit(rows: Sequence[Row]) -> Iterator[str]:
     units = [row.compute_unit for row in matrix if row.compute_unit]
     if not units:
         return
-    gain, counted = (
-        geometric_mean(unit["speedup"] for unit in units),
-        _count(matrix, lambda row: bool(row.compute_unit)),
-    )
+    left_alone = [1.0 for row in matrix if row.baseline_cycles and not row.compute_unit]
+    gain = geometric_mean([*left_alone, *(unit["speedup"] for unit in units)])
+    counted = _count(matrix, lambda row: bool(row.baseline_cycles))
     yield f"Gain in the compute unit's clocks, {counted} MFMA loops: {gain:.3f}x"
     for alike in zip(*(unit["latencies"] for unit in units), strict=False):
-        mean = geometric_mean(each["speedup"] for each in alike)
+        mean = geometric_mean([*left_alone, *(each["speedup"] for each in alike)])
         yield f"  at a memory latency of {alike[0]['memory_latency']:,} clocks: {mean:.3f}x"
-    viewed = [row.by_objective() for row in matrix if row.is_in_clocks]
+    viewed = [row.by_objective() for row in matrix if row.is_in_clocks or not row.compute_unit]
     if gain > 1 and (early := _gain(viewed, lambda row: row.quarter_cycles)):
         yield f"  at a quarter of the time limit: {early:.3f}x, {(early - 1) / (gain - 1):.0%} of that gain"
     before = fmean(unit["baseline_mfma_percent"] for unit in units)
     after = fmean(unit["mfma_percent"] for unit in units)
     yield f"  mean MFMA use: {before:.1f}% -> {after:.1f}%"
     if gap := _mean((unit["clocks"], unit["lower_bound"]) for unit in units):
-        far = _named(row for row in viewed if (row.cycles or 0) > _NEAR_BOUND * (row.lower_bound or 0))
+        far = _named(
+            row
+            for row in viewed
+            if row.compute_unit and (row.cycles or 0) > _NEAR_BOUND * (row.lower_bound or 0)
+        )
         yield f"Distance from the compute unit's bound: {gap - 1:.1%}" + (
             far and f"; over {_NEAR_BOUND - 1:.0%} on {far}"
         )
@@ -143,7 +146,9 @@ def _compute_unit(rows: Sequence[Row]) -> Iterator[str]:
 
 def _one_wave(rows: Sequence[Row]) -> Iterator[str]:
     """Its cycles say something only where they were minimised."""
-    single = [row for row in rows if row.blocks == 1 and not row.is_in_clocks]
+    if any(row.is_in_clocks for row in rows):
+        return
+    single = [row for row in rows if row.blocks == 1]
     matrix = [row for row in single if row.mfmas]
     if gain := _gain(matrix, lambda row: row.cycles):
         counted = _count(matrix, lambda row: bool(row.baseline_cycles))

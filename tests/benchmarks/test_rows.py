@@ -115,6 +115,8 @@ def test_the_compute_units_clocks_lead():
         ("4000", "1000*"),
         ("900", "900"),
     ]
+    skipped = row("c.s", status="skipped", mfmas=4, baseline_cycles=9, cycles=9)
+    assert conclusions([rows[0], skipped])[0] == "Gain in the compute unit's clocks, 2 MFMA loops: 2.000x"
     assert tables([replace(rows[0], options={"objective": "wave"})])[0][0]["optimal"] == "120"
 
 

@@ -4,7 +4,7 @@ Each block runs once, for the waves that come to it. A wave follows a branch's c
 lead to the loop, and otherwise takes the way that does. So an earlier loop runs for one trip.
 """
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -133,12 +133,18 @@ class Approach:
     @cached_property
     def _order(self) -> list[int]:
         """Reverse postorder, in which only a branch that closes a loop goes backwards."""
-        flow = nx.DiGraph({index: list(block.successors) for index, block in enumerate(self.function.blocks)})
-        return list(nx.dfs_postorder_nodes(flow, 0))[::-1]
+        edges = ((index, to) for index, block in enumerate(self.function.blocks) for to in block.successors)
+        return list(nx.dfs_postorder_nodes(_graph([0], edges), 0))[::-1]
 
     @cached_property
     def _forward(self) -> "nx.DiGraph[int]":
         blocks, rank = self.function.blocks, {index: at for at, index in enumerate(self._order)}
-        return nx.DiGraph(
-            {index: [to for to in blocks[index].successors if rank[to] > rank[index]] for index in rank}
-        )
+        edges = ((index, to) for index in rank for to in blocks[index].successors if rank[to] > rank[index])
+        return _graph(rank, edges)
+
+
+def _graph(blocks: Iterable[int], edges: Iterable[_Edge]) -> "nx.DiGraph[int]":
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_nodes_from(blocks)
+    graph.add_edges_from(edges)
+    return graph

@@ -58,7 +58,8 @@ def carried_over(
 
     Only where accesses of one opcode differ are their addresses `worked_out` again, to tell which is which.
     """
-    old, carried, anew = _by_opcode(given), {}, cache(worked_out)
+    old, anew = _by_opcode(given), cache(worked_out)
+    carried: dict[Instruction, Pattern] = {}
     for opcode, accesses in _by_opcode(rewritten).items():
         dealt = sorted(known.get(each, _NOT_KNOWN) for each in old.get(opcode, ())) or [_NOT_KNOWN]
         if dealt[0] != dealt[-1]:
@@ -117,7 +118,7 @@ def _pattern(isa: str, effects: Effects, addresses: Values, active: Values) -> P
 
 def _by_sample(figures: Values, active: Values) -> set[int]:
     """The mean over the waves that take part."""
-    return {int(each[waves].mean() + 0.5) for each, waves in zip(figures, active.any(-1), strict=True)}
+    return {int(each[lanes.any(-1)].mean() + 0.5) for each, lanes in zip(figures, active, strict=True)}
 
 
 def _conflicts(offsets: Values, size: int, banks: int, *, is_read: bool) -> Values:
@@ -131,7 +132,7 @@ def _conflicts(offsets: Values, size: int, banks: int, *, is_read: bool) -> Valu
 
 def _distinct(values: Values) -> Values:
     """Marks the first of each value, once they are sorted along the last axis."""
-    return np.diff(np.sort(values), prepend=_NO_LANE) != 0
+    return np.diff(np.sort(values), prepend=_NO_LANE).astype(bool)
 
 
 @cache

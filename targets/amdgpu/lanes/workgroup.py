@@ -83,7 +83,7 @@ class Workgroup:
         if not function.descriptor.get("system_vgpr_workitem_id") or _takes_only_x(function):
             return flat % function.workgroup_shape[0] if function.workgroup_shape else flat
         x, y, _ = function.workgroup_shape or (_ROW_LENGTHS, 1 << _ID_BITS, 1)
-        return flat % x | flat // x % y << _ID_BITS | flat // x // y << 2 * _ID_BITS
+        return np.asarray(flat % x | flat // x % y << _ID_BITS | flat // x // y << 2 * _ID_BITS)
 
     def read(self, registers: Sequence[Register]) -> _Source:
         low, *high = (self._value(register) for register in registers[:2])
