@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from shadowfill.ir.errors import FindingKind, InputError
 
 if TYPE_CHECKING:
-    from shadowfill.oracle.timed import Timed
+    from shadowfill.timing.drawing import Timed
 
 Kind = FindingKind | Literal["schedule", "crash", "uncertain"]
 Verdict = Literal["ok", "wrong", "unknown"]

@@ -17,12 +17,12 @@ from shadowfill.heuristics.sms_pressure import DEFAULT_MARGIN, refused_sets
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.oracle.schedule import check_schedule, peak_pressure
-from shadowfill.oracle.timed import TimedOps
 from shadowfill.solver.bounds import lower_bounds
 from shadowfill.solver.portfolio import Outcome, search
-from shadowfill.targets.cpu.in_order import in_order
 from shadowfill.targets.cpu.loops import MirLoop, Skipped, find_loops, loop_at
 from shadowfill.targets.cpu.lowering import DEFAULT_STAGES, Convention, lower
+from shadowfill.timing.drawing import TimedOps
+from shadowfill.timing.in_order import in_order
 from shadowfill.toolchain.cpu_source import CpuSource, read_source
 from shadowfill.toolchain.handback import finished_loops
 from shadowfill.toolchain.llc import Llc

@@ -22,10 +22,10 @@ from shadowfill.auditors.unpack_splits import (
 from shadowfill.heuristics.unpack import clobbers, unpacked
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.mir.code import MirBlock, MirFunction, MirInstruction
-from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.machine import Machine, load_machine
 from shadowfill.targets.amdgpu.mir_code import IMPLICIT_DEF, mir_effects
+from shadowfill.timing.drawing import TimedCode
 from shadowfill.timing.one_wave import straight_line
 
 _PASS = "si-pre-emit-peephole"

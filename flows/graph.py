@@ -14,7 +14,7 @@ from shadowfill.ir.errors import Finding, InputError
 from shadowfill.ir.graph import Graph, read_graph
 from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.oracle.schedule import check_schedule
-from shadowfill.oracle.timed import TimedOps
+from shadowfill.timing.drawing import TimedOps
 
 LABEL = "loop"
 

@@ -8,7 +8,7 @@ from shadowfill.ir.errors import Finding
 from shadowfill.ir.problem import Problem, Schedule, Status
 
 if TYPE_CHECKING:
-    from shadowfill.oracle.timed import Timed
+    from shadowfill.timing.drawing import Timed
 
 JSON_VERSION = 1
 _NOT_IN_JSON = ("details", "problem", "schedule", "before", "after")

@@ -9,11 +9,11 @@ from shadowfill.cli.report.chart import Bar, Chart, Curve, Lane, Row, Stall, fol
 from shadowfill.cli.report.simd_pass import SimdPass, typical_pass
 from shadowfill.cli.report.sources import source_lines
 from shadowfill.flows.amdgpu.scores import TimedLoop
-from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.pressure import registers_held
 from shadowfill.timing import one_wave
 from shadowfill.timing import simulator as core
+from shadowfill.timing.drawing import TimedCode
 from shadowfill.timing.rows import taken_branches
 
 # The first trait that an instruction has gives its style.

@@ -9,7 +9,7 @@ from shadowfill.cli.report.chart import CAUSES, KINDS, Chart, SourceLine, Stall,
 from shadowfill.cli.report.code_chart import code_chart
 from shadowfill.cli.report.ops_chart import ops_chart
 from shadowfill.flows.amdgpu.scores import TimedLoop
-from shadowfill.oracle.timed import Timed, TimedOps
+from shadowfill.timing.drawing import Timed, TimedOps
 
 _STALLS_LISTED = 8
 

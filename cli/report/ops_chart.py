@@ -8,7 +8,7 @@ from itertools import groupby
 from shadowfill.cli.report.chart import Bar, Chart, Curve, Lane, Row, Stall, folded, stage_style
 from shadowfill.ir.problem import ISSUE, Edge, Problem, Schedule
 from shadowfill.oracle.schedule import edges_in_force, pressure_by_slot, uses_in_force
-from shadowfill.oracle.timed import TimedOps
+from shadowfill.timing.drawing import TimedOps
 
 
 def ops_chart(timed: TimedOps) -> Chart:

@@ -9,8 +9,8 @@ from shadowfill.cli.report.rendering import render
 from shadowfill.cli.summary import facts
 from shadowfill.flows.amdgpu.scores import TimedLoop
 from shadowfill.flows.results import LoopResult, Result
-from shadowfill.oracle.timed import TimedCode, TimedOps
 from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
+from shadowfill.timing.drawing import TimedCode, TimedOps
 
 if TYPE_CHECKING:
     from shadowfill.auditors.findings import AuditResult

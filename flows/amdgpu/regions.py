@@ -10,13 +10,13 @@ from shadowfill.ir.errors import InputError
 from shadowfill.ir.instruction import Instruction
 from shadowfill.ir.loops import Loop, heaviest_trip, innermost_loops
 from shadowfill.ir.program import Function, Program
-from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lanes.approach import Approach
 from shadowfill.targets.amdgpu.lanes.patterns import Pattern, carried_over, has_lane_addresses, patterns
 from shadowfill.targets.amdgpu.lowering.site import Site
 from shadowfill.targets.amdgpu.machine import Machine, load_machine
 from shadowfill.targets.amdgpu.occupancy import workgroup_waves
+from shadowfill.timing.drawing import TimedCode
 from shadowfill.timing.one_wave import Timeline, steady_state, straight_line
 from shadowfill.timing.rows import AccessFacts, encode_loop, taken_branches
 from shadowfill.timing.simulator import Rows

@@ -7,12 +7,12 @@ from functools import cached_property
 from shadowfill.flows.amdgpu.launches import launch_of, why_no_unit
 from shadowfill.flows.amdgpu.regions import Region, with_memory_latency
 from shadowfill.flows.options import Options
-from shadowfill.oracle.timed import TimedCode
 from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
 from shadowfill.targets.amdgpu.lowering.pressure import peak_registers
 from shadowfill.targets.amdgpu.occupancy import waves_per_simd
 from shadowfill.timing import simulator as core
 from shadowfill.timing.compute_unit import ComputeUnit, Estimate
+from shadowfill.timing.drawing import TimedCode
 from shadowfill.timing.launch import Launch
 from shadowfill.timing.simulator import Rows
 from shadowfill.timing.unit_bound import UnitBound, unit_bound

@@ -14,11 +14,11 @@ from shadowfill.flows.scheduling import analyze_loop, schedule_loop, with_option
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.oracle.schedule import check_schedule
-from shadowfill.oracle.timed import TimedOps
-from shadowfill.targets.cpu.in_order import in_order
 from shadowfill.targets.cpu.loops import MirLoop, Skipped, find_loops
 from shadowfill.targets.cpu.lowering import DEFAULT_STAGES, Convention, lower
 from shadowfill.targets.cpu.timing import TRANSIENT, class_name
+from shadowfill.timing.drawing import TimedOps
+from shadowfill.timing.in_order import in_order
 from shadowfill.toolchain.cpu_source import CpuSource, read_source, refuse_open_relocation_model
 from shadowfill.toolchain.handback import compile_plain, lost_in_mir
 from shadowfill.toolchain.llc import Llc

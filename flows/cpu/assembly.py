@@ -10,12 +10,12 @@ from shadowfill.flows.results import LoopResult, Result
 from shadowfill.flows.scheduling import analyze_loop
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.mir.code import MirInstruction
-from shadowfill.oracle.timed import TimedOps
 from shadowfill.targets.cpu.assembly import assembly_problem
 from shadowfill.targets.cpu.catalog import load_table
-from shadowfill.targets.cpu.in_order import in_order
 from shadowfill.targets.cpu.table import CpuTable
 from shadowfill.targets.cpu.timing import class_name, class_of
+from shadowfill.timing.drawing import TimedOps
+from shadowfill.timing.in_order import in_order
 from shadowfill.toolchain.cpu_assembly import AssemblyBlock, read_assembly
 
 
