@@ -26,4 +26,5 @@ lint: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,triton]'
 	$(BIN)/python -m compileall -q api audit $(FOLDERS)
+	$(BIN)/python -m shadowfill.flows.amdgpu.warm_up
 	touch $@

@@ -19,7 +19,7 @@ from shadowfill.ir.mir.code import MirFile, MirFunction, MirInstruction
 from shadowfill.ir.mir.writer import write_mir
 from shadowfill.oracle.checker import Verdict
 from shadowfill.oracle.generic_mir import check_generic_function
-from shadowfill.solver.portfolio import search
+from shadowfill.solver.search import search
 from shadowfill.targets.amdgpu.generic_fusion import Contraction, behind_negations, fused_code
 from shadowfill.targets.amdgpu.generic_lowering import Lowering
 from shadowfill.targets.amdgpu.generic_mir import ARITHMETIC, is_generic, slots

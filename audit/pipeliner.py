@@ -18,7 +18,7 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.oracle.schedule import check_schedule, peak_pressure
 from shadowfill.solver.bounds import lower_bounds
-from shadowfill.solver.portfolio import Outcome, search
+from shadowfill.solver.search import Outcome, search
 from shadowfill.targets.cpu.loops import MirLoop, Skipped, find_loops, loop_at
 from shadowfill.targets.cpu.lowering import DEFAULT_STAGES, Convention, lower
 from shadowfill.timing.drawing import TimedOps

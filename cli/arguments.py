@@ -46,6 +46,10 @@ Objective = Annotated[
         "AMDGPU: fewest clocks with the compute unit full, or one wave's least II.",
     ),
 ]
+Engines = Annotated[
+    Literal["both", "local", "cpsat"],
+    _option("--engines", "both|local|cpsat", "AMDGPU: search with local search, CP-SAT, or both."),
+]
 WavesPerSimd = Annotated[
     int | None, _option("--waves-per-simd", "N", "AMDGPU: waves that run together. Default: from the file.")
 ]

@@ -44,6 +44,7 @@ def solve(
     occupancy: shared.Occupancy = None,
     lds_bytes: shared.LdsBytes = DEFAULTS.lds_bytes,
     objective: shared.Objective = DEFAULTS.objective,
+    engines: shared.Engines = DEFAULTS.engines,
     waves_per_simd: shared.WavesPerSimd = None,
     group_waves: shared.GroupWaves = None,
     barrier_skew: shared.BarrierSkew = None,

@@ -22,6 +22,7 @@ class Options:
     occupancy: int | None = None
     lds_bytes: int = 0
     objective: Objective = "unit"
+    engines: Literal["both", "local", "cpsat"] = "both"
     waves_per_simd: int | None = None
     group_waves: int | None = None
     barrier_skew: int | None = None

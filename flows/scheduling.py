@@ -103,7 +103,7 @@ def analyze_loop(
         loop = replace(loop, cycles=baseline_cycles, status="optimal" if is_optimal else "feasible")
     else:
         loop, found = _with_heuristics(loop, problem, Budget.of(seconds))
-        best = min(found, key=lambda each: (each.ii, each.stages), default=None)
+        best = min(filter(None, found.values()), key=lambda each: (each.ii, each.stages), default=None)
         loop = _with_schedule(loop, problem, best, "no heuristic finds a schedule; `solve` searches for one")
         if best:
             loop = replace(
@@ -157,19 +157,22 @@ def _with_schedule(
     )
 
 
-def _with_heuristics(loop: LoopResult, problem: Problem, budget: Budget) -> tuple[LoopResult, list[Schedule]]:
+def _with_heuristics(
+    loop: LoopResult, problem: Problem, budget: Budget
+) -> tuple[LoopResult, dict[str, Schedule | None]]:
     found = {name: run_heuristic(name, problem, budget.part(_HEURISTIC_SHARE)) for name in HEURISTICS}
     cycles = {name: schedule.ii if schedule else None for name, schedule in found.items()}
-    return _with_details(loop, heuristics=cycles), [schedule for schedule in found.values() if schedule]
+    return _with_details(loop, heuristics=cycles), found
 
 
 def _searched(
     loop: LoopResult, problem: Problem, bound: Bound, budget: Budget, incumbents: Iterable[Schedule]
 ) -> LoopResult:
-    from shadowfill.solver.portfolio import search
+    from shadowfill.solver.search import search
 
     loop, found = _with_heuristics(loop, problem, budget)
-    outcome = search(problem, budget, [*incumbents, *found], bound=bound)
+    outcome = search(problem, budget, incumbents, bound=bound, heuristics=found)
+    loop = _with_details(loop, **outcome.credit.to_json())
     if outcome.status == "infeasible":
         loop = replace(
             loop, status="infeasible", reason=outcome.bound.reason, lower_bound=None, limited_by=None

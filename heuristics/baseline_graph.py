@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from shadowfill.ir.budget import Budget
+from shadowfill.ir.dependences import wait_arcs
 from shadowfill.ir.problem import ISSUE, Problem, Schedule, Use
 
 Times = Mapping[int, int]
@@ -60,7 +61,7 @@ def longest_paths(links: Links, start: Times, ii: int, ceiling: Times) -> dict[i
 class Graph:
     def __init__(self, problem: Problem, merged: frozenset[int]):
         self.problem, self.merged = problem, merged
-        self.node_of = list(range(len(problem.ops)))
+        self.node_of = list(range(len(problem.ops) + len(problem.waits)))
         self.units = dict(problem.resources)
         self.uses: dict[int, tuple[Use, ...]] = {index: op.uses for index, op in enumerate(problem.ops)}
         for merge in (problem.merges[index] for index in merged):
@@ -99,13 +100,8 @@ class Graph:
             source, target = node_of[edge.source], node_of[edge.target]
             if self.merged.issuperset(edge.when) and (source != target or edge.distance):
                 yield source, target, edge.latency, edge.distance
-        for node, wait in self.waits.items():
-            if wait.source is not None:
-                count = problem.count(wait.source, wait.counter)
-                yield node_of[wait.source], node, max(1, count.latency - 1 if count else 1), 0
-            for need in wait.needs:
-                if self.merged.issuperset(need.when):
-                    yield node, node_of[need.op], 1, need.distance
+        for arc in wait_arcs(problem, lambda need: self.merged.issuperset(need.when)):
+            yield node_of[arc.source], node_of[arc.target], arc.latency, arc.distance
 
     @cached_property
     def serial_cycles(self) -> int:
@@ -154,7 +150,7 @@ class Graph:
     def schedule(self, ii: int, times: Times) -> Schedule:
         first_wait = len(self.problem.ops)
         waits = tuple(times.get(first_wait + index) for index in range(len(self.problem.waits)))
-        return Schedule(ii, tuple(times[node] for node in self.node_of), self.merged, waits)
+        return Schedule(ii, tuple(times[node] for node in self.node_of[:first_wait]), self.merged, waits)
 
 
 def _negated(times: Times) -> dict[int, int]:

@@ -3,12 +3,12 @@
 Nodes are the ops, then the waits, then the origin: cycle 0 of the iteration.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
-from shadowfill.ir.problem import Edge, Problem, Wait
+from shadowfill.ir.problem import Edge, Need, Problem, Wait
 
 
 class Arc(NamedTuple):
@@ -78,6 +78,15 @@ def is_certain(wait: Wait) -> bool:
     return any(not need.when for need in wait.needs)
 
 
+def wait_arcs(problem: Problem, is_in_force: Callable[[Need], bool]) -> Iterator[Arc]:
+    """From each source to its wait, and on to the needs. A wait with no need in force has no arcs."""
+    for node, wait in enumerate(problem.waits, len(problem.ops)):
+        needs = [Arc(node, need.op, 1, need.distance) for need in wait.needs if is_in_force(need)]
+        if needs and wait.source is not None:
+            yield Arc(wait.source, node, wait_delay(problem, wait), 0)
+        yield from needs
+
+
 def precedence_of(problem: Problem) -> Precedence:
     longest: dict[tuple[int, int, int], int] = {}
     for source, target, latency, distance in _arcs(problem):
@@ -93,10 +102,7 @@ def precedence_of(problem: Problem) -> Precedence:
 def _arcs(problem: Problem) -> Iterator[tuple[int, int, int, int]]:
     for edge in certain_edges(problem):
         yield edge.source, edge.target, edge.latency, edge.distance
-    for node, wait in enumerate(problem.waits, len(problem.ops)):
-        if wait.source is not None and is_certain(wait):
-            yield wait.source, node, wait_delay(problem, wait), 0
-        yield from ((node, need.op, 1, need.distance) for need in wait.needs if not need.when)
+    yield from wait_arcs(problem, lambda need: not need.when)
 
 
 def _stage_arcs(problem: Problem) -> Iterator[Arc]:

@@ -1,132 +1,307 @@
-"""The least II of a problem, with a proof where the budget allows one.
+"""Combines the engines. They take turns, and effort flows to the one that is gaining.
 
-Feasibility is not monotonic in the II, so each II below the result is refuted by itself.
+Turns are counted in effort and not in seconds, so with one worker a search that ends by itself ends
+alike each time.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+import threading
+import time
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from shadowfill.ir.budget import Budget
-from shadowfill.ir.dependences import without_cautious_edges
-from shadowfill.ir.problem import Bound, Problem, Schedule, Status
+from shadowfill.ir.imports import load
+from shadowfill.ir.problem import Bound, Problem, Schedule
 from shadowfill.oracle.schedule import check_schedule
-from shadowfill.solver.bounds import lower_bounds
-from shadowfill.solver.cpsat.attempt import decide
-from shadowfill.solver.cpsat.infeasibility import Obstacle, find_obstacle, longest_useful_ii
-from shadowfill.solver.cpsat.polish import polished
-from shadowfill.solver.cpsat.reasons import explain_refutation
-from shadowfill.solver.cpsat.time_ranges import Space
-from shadowfill.solver.cpsat.windows import Windows
+from shadowfill.solver.engine import II, Engine, EngineRecord, Objective, Turn
 
-_FIRST_EFFORT = 0.25
-_EFFORT_GROWTH = 3
+LOCAL, CPSAT = ("local", "annealing"), ("cpsat", "cpsat-window")
+SMALL = 160  # ops up to which CP-SAT decides a whole loop as a rule
+
+_ENGINES = {
+    "local": ("solver.local.search", "WindowPacking"),
+    "annealing": ("solver.local.annealing", "Annealing"),
+    "cpsat": ("solver.cpsat.exact", "Exact"),
+    "cpsat-window": ("solver.cpsat.windows", "Windows"),
+}
+_TURN_PER_OP, _SHORTEST_TURN, _LONGEST_TURN = 0.0005, 0.01, 0.4
+_PATIENCE_PER_PAIR = 0.0005  # of ops: the effort without a gain after which the engines have no more to find
+_GAIN = 0.999  # a smaller step is kept, but earns its engine no time
+_MOST_SHARE, _LEAST_LOCAL_SHARE, _LEAST_CPSAT_SHARE = 4.0, 0.5, 1 / 32
+_CLOSE, _FAR = 1.015, 1.06
+_POLL_SECONDS = 0.05
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """`bound` says why there is no schedule below its cycles, or none at all if the status is infeasible.
+@dataclass(eq=False)
+class Track:
+    """One of several problems over the same ops. `handicap` is the factor by which it must be better.
 
-    `too_small` then names pressure sets whose limits cannot be met together.
+    `start` is where to go on from while there is no `best`.
     """
 
-    schedule: Schedule | None
-    status: Status
-    bound: Bound
-    too_small: tuple[str, ...] = ()
+    problem: Problem
+    handicap: float = 1.0
+    best: Schedule | None = None
+    score: float = math.inf
+    found_by: str = "input"
+    start: Schedule | None = None
+    turns: int = 0
+    clock: float = 0.0
+
+    @property
+    def rank(self) -> float:
+        return self.score * self.handicap
 
 
-def search(
-    problem: Problem,
-    budget: Budget,
-    incumbents: Iterable[Schedule | None] = (),
-    bound: Bound | None = None,
-    polish: bool = True,
-) -> Outcome:
-    """Starts from the best legal one of `incumbents`, and from `bound` in place of `lower_bounds`.
+@dataclass(eq=False)
+class _Arm:
+    """An engine's account. Of several, the one with the least `clock` goes next."""
 
-    With `polish`, a short search for fewer stages and then for less pressure follows.
+    record: EngineRecord
+    least_share: float
+    share: float
+    clock: float = 0.0
+    engines: dict[Track, Engine] = field(default_factory=dict)
+    busy: set[Track] = field(default_factory=set)
+    done: set[Track] = field(default_factory=set)
+
+
+class _Played(NamedTuple):
+    """The `score` is that of the turn's schedule, if that is legal."""
+
+    turn: Turn
+    score: float
+    seconds: float
+
+
+class Portfolio:
+    """`bound` is on the II of the `relaxed` problem, which admits all that any track does.
+
+    `floor` gives, for such a bound, the score at which the search ends. `obstacle` is a proof that there is
+    no schedule at all.
     """
-    legal = [schedule for schedule in incumbents if schedule and not check_schedule(problem, schedule)]
-    best = min(legal, key=lambda schedule: (schedule.ii, schedule.stages), default=None)
-    bound = bound or lower_bounds(problem)[0]
-    state = _Search(problem, budget, best, bound.cycles)
-    if obstacle := state.run():
-        return Outcome(None, "infeasible", Bound(state.low, "pressure", obstacle.reason), obstacle.sets)
-    best = state.best
-    if state.low > bound.cycles:
-        bound = explain_refutation(problem, state.low - 1, bound, best, budget)
-    if best is None:
-        return Outcome(None, "unknown", bound)
-    if polish:
-        best = polished(problem, best, budget)
-    return Outcome(best, "optimal" if best.ii == bound.cycles else "feasible", bound)
 
+    def __init__(
+        self,
+        tracks: Sequence[Track],
+        objective: Objective,
+        relaxed: Problem,
+        bound: Bound,
+        floor: Callable[[Bound], float],
+        engines: Collection[str],
+        *,
+        seeks_proof: bool,
+        tries_every_track: bool = False,
+    ):
+        self.tracks, self.bound, self.bound_by = list(tracks), bound, "bounds"
+        self.obstacle: Turn | None = None
+        self.effort = 0.0
+        self._objective, self._floor, self._seeks_proof = objective, floor, seeks_proof
+        self._proof = next((track for track in tracks if track.problem is relaxed), None) or Track(relaxed)
+        ops = len(relaxed.ops)
+        self.turn = min(max(_TURN_PER_OP * ops, _SHORTEST_TURN), _LONGEST_TURN)
+        self._is_small, self._patience = (
+            ops <= SMALL,
+            _PATIENCE_PER_PAIR * ops**2 + 2 * len(tracks) * self.turn,
+        )
+        self._last_gain, self._tries_every_track, self._least_effort = 0.0, tries_every_track, 0.0
+        self._arms = [self._new_arm(name, engines) for name in (*LOCAL, *CPSAT) if name in engines]
+        for number, track in enumerate(tracks):
+            track.clock = number * self.turn / 4
 
-class _Search:
-    """Closes in from both sides, with more effort in each round."""
+    @property
+    def records(self) -> list[EngineRecord]:
+        return [arm.record for arm in self._arms]
 
-    def __init__(self, problem: Problem, budget: Budget, best: Schedule | None, low: int):
-        self.problem, self.budget, self.best, self.low = problem, budget, best, low
-        self.refuted: set[int] = set()
-        self.closed: set[int] = set()  # also those that only cautious edges may rule out
-        self.effort = _FIRST_EFFORT
+    @property
+    def ranking(self) -> list[Track]:
+        return sorted((track for track in self.tracks if track.best), key=lambda track: track.rank)
 
-    def run(self) -> Obstacle | None:
-        self._report()
-        if self.budget.is_spent or (self.best and self.best.ii <= self.low):
-            return None
-        self.space, bold = Space(self.problem), without_cautious_edges(self.problem)
-        self.bold = self.space if bold is self.problem else Space(bold)
-        self.ceiling = max(self.low, longest_useful_ii(self.problem))
-        windows = Windows(self.space, self.budget)
-        while self._open() and not self.budget.is_spent:
-            if self.best is None and (obstacle := self._find_any()):
-                return obstacle
-            if self.best and self._open():
-                self.best = windows.shorten(self.best, self._open()[0], self.effort)
-            while self._open() and self._try(self._open()[0]):
-                pass
-            while self.best and len(self._open()) > 1 and self._try(self._open()[-1]):
-                pass
-            self.effort *= _EFFORT_GROWTH
-        if self.best is None and self.low > self.ceiling:
-            return find_obstacle(self.bold.problem, self.effort, self.budget) or Obstacle.of(
-                self.problem, list(self.problem.limits)
-            )
-        return None
+    @property
+    def is_at_floor(self) -> bool:
+        return any(track.score <= self._floor(self.bound) for track in self.tracks)
 
-    def _open(self) -> list[int]:
-        end = self.best.ii if self.best else self.ceiling + 1
-        return [ii for ii in range(self.low, end) if ii not in self.closed]
+    @property
+    def is_over(self) -> bool:
+        """At the floor, once the tracks with less handicap have had their chance; or out of ideas."""
+        if self.obstacle or not self.tracks:
+            return True
+        if self.effort < self._least_effort:
+            return False
+        if self.is_at_floor:
+            handicap = math.inf if self._tries_every_track else self.ranking[0].handicap
+            waiting = (not track.turns for track in self.tracks if track.handicap < handicap)
+            return self._arms[0].record.name != "local" or not any(waiting)
+        exact = next((arm for arm in self._arms if arm.record.name == "cpsat"), None)
+        if exact and (self._seeks_proof or not self.ranking) and self._to_decide(exact):
+            return False
+        if exact and self._objective is II:
+            return True
+        return self.effort - self._last_gain > max(self._patience, self._last_gain)
 
-    def _find_any(self) -> Obstacle | None:
-        """Tries IIs ever further above the bound. Limits that none meets are told apart early."""
-        step = 0
-        while self.best is None and step < len(self._open()) and not self.budget.is_spent:
-            self._try(self._open()[step])
+    def offer(self, schedule: Schedule | None, name: str, tracks: Iterable[Track] | None = None) -> None:
+        """To each track in which it is legal and better. The relaxed problem may have further ops."""
+        for track in tracks or self.tracks:
+            own = schedule and replace(schedule, times=schedule.times[: len(track.problem.ops)])
             if (
-                self.best is None
-                and step == 1
-                and (obstacle := find_obstacle(self.bold.problem, self.effort, self.budget))
+                own
+                and not check_schedule(track.problem, own)
+                and (score := self._objective(own)) < track.score
             ):
-                return obstacle
-            step = 2 * step + 1
+                track.best, track.score, track.found_by = own, score, name
+
+    def reconsider(self, tracks: Sequence[Track]) -> None:
+        """Goes on with these tracks only, after their problems or the objective have changed."""
+        self.tracks, self._last_gain = list(tracks), self.effort
+        for arm in self._arms:
+            arm.done &= {self._proof}
+        for track in self.ranking:
+            track.start, track.best, track.score = track.best, None, math.inf
+            self.offer(track.start, track.found_by, [track])
+
+    def polish(self, budget: Budget, effort: float) -> None:
+        """Spends so much on an objective that has come to break ties, even if the search was over."""
+        last_gain = self._last_gain
+        self.reconsider(self.tracks)
+        self._least_effort = self.effort + effort
+        self.run(budget, effort)
+        self._last_gain, self._least_effort = last_gain, 0.0
+
+    def look_further(self) -> None:
+        """The schedules at the floor have not kept their promise, so others are wanted."""
+        for track in self.ranking:
+            if track.score <= self._floor(self.bound):
+                track.score = math.nextafter(self._floor(self.bound), math.inf)
+
+    def run(self, budget: Budget, effort: float = math.inf) -> None:
+        """Until it is over, or has spent so much more effort. CP-SAT alone takes all workers itself."""
+        end = self.effort + effort
+        if budget.workers == 1 or self._arms[0].record.name in CPSAT:
+            while self.effort < end and not budget.is_spent and (job := self._next_job(1)):
+                self._account(*job, self._play(*job, budget))
+            return
+        lane = replace(budget, workers=1, stop=threading.Event())
+        running: dict[Future[_Played], tuple[_Arm, Track]] = {}
+        with ThreadPoolExecutor(budget.workers) as pool:
+            try:
+                while True:
+                    # A long turn of CP-SAT does not keep the other workers idle.
+                    is_due = self.effort >= end and all(
+                        arm.record.name != "cpsat" for arm, _ in running.values()
+                    )
+                    is_free = len(running) < budget.workers and not is_due and not budget.is_spent
+                    if is_free and (job := self._next_job(budget.workers)):
+                        running[pool.submit(self._play, *job, lane)] = job
+                        continue
+                    if not running:
+                        return
+                    if budget.is_spent or self.is_over:
+                        lane.stop.set()
+                    for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                        self._account(*running.pop(future), future.result())
+            finally:
+                lane.stop.set()
+
+    def _new_arm(self, name: str, engines: Collection[str]) -> _Arm:
+        """Where local search runs, CP-SAT comes in once that has had some turns."""
+        if name in LOCAL:
+            return _Arm(
+                EngineRecord(name), _LEAST_LOCAL_SHARE, 1.0, 0.0 if name == "local" else 3 * self.turn
+            )
+        has_local = "local" in engines
+        is_leading = name == "cpsat" and (self._seeks_proof or not has_local) and self._is_small
+        least = 1.0 if is_leading else _LEAST_CPSAT_SHARE
+        delay = self.turn * (0 if not has_local else 3 if is_leading else 16)
+        return _Arm(EngineRecord(name), least, max(least, 0.25), delay)
+
+    def _to_decide(self, exact: _Arm) -> list[Track]:
+        """The relaxed problem for the bound, and a track for what can be written: the freest, or the best."""
+        freest = max(self.tracks, key=lambda track: track.handicap)
+        wanted = (
+            [self._proof, freest] if self._seeks_proof or not self.ranking else [self._proof, self.ranking[0]]
+        )
+        return [track for track in dict.fromkeys(wanted) if track not in exact.done]
+
+    def _next_job(self, lanes: int) -> tuple[_Arm, Track] | None:
+        for arm in sorted(self._arms, key=lambda arm: arm.clock) if not self.is_over else ():
+            name = arm.record.name
+            if name == "local":
+                tracks = sorted(self.tracks, key=lambda track: track.clock)
+            elif name == "cpsat":
+                is_wanted = self._is_small or self._seeks_proof or not self.ranking
+                tracks = self._to_decide(arm)[: 1 + self._is_small] * is_wanted * (not arm.busy)
+                tracks = tracks[arm.record.runs % 2 :] or tracks
+            else:
+                tracks = self.ranking[: lanes + 1]
+                tracks = tracks[arm.record.runs % 3 == 2 :] or tracks
+            if track := next((one for one in tracks if one not in arm.busy and one not in arm.done), None):
+                arm.busy.add(track)
+                arm.clock += self.turn / arm.share
+                if track not in arm.engines:
+                    arm.engines[track] = _new_engine(name, self.bound)
+                return arm, track
         return None
 
-    def _try(self, ii: int) -> bool:
-        """Whether the II was decided."""
-        answer = decide(self.bold, ii, self.effort, self.budget)
-        if answer.is_refuted:
-            self.refuted.add(ii)
-        elif answer.schedule and check_schedule(self.problem, answer.schedule):
-            answer = decide(self.space, ii, self.effort, self.budget)
-        if answer.is_refuted:
-            self.closed.add(ii)
-        self.best = answer.schedule or self.best
-        while self.low in self.refuted:
-            self.low += 1
-        self._report()
-        return answer.is_decided
+    def _play(self, arm: _Arm, track: Track, budget: Budget) -> _Played:
+        started, seed = (
+            time.monotonic(),
+            budget.seed + self.tracks.index(track) if track in self.tracks else 0,
+        )
+        start = track.best or track.start or self._borrowed(track)
+        turn = arm.engines[track].run(
+            track.problem, start, self._objective, self.turn, replace(budget, seed=seed)
+        )
+        is_legal = turn.schedule and track in self.tracks and not check_schedule(track.problem, turn.schedule)
+        score = self._objective(turn.schedule) if turn.schedule and is_legal else math.inf
+        return _Played(turn, score, time.monotonic() - started)
 
-    def _report(self) -> None:
-        self.budget.report(cycles=self.best.ii if self.best else None, bound=self.low)
+    def _borrowed(self, track: Track) -> Schedule | None:
+        """The order of the best schedule that needs no more stages than the track has."""
+        fitting = (one.best for one in self.ranking if one.best and one.handicap <= track.handicap)
+        schedule = (
+            next(fitting, None) if track in self.tracks else self.ranking[0].best if self.ranking else None
+        )
+        if schedule is None or not check_schedule(track.problem, schedule):
+            return schedule
+        if track not in self.tracks:
+            return None
+        borrowed: Schedule | None = load("solver.local.list_schedule").retimed(track.problem, schedule)
+        return borrowed
+
+    def _account(self, arm: _Arm, track: Track, played: _Played) -> None:
+        turn, score, seconds = played
+        name, leading = arm.record.name, min(one.rank for one in self.tracks)
+        arm.busy.remove(track)
+        self.effort += turn.effort
+        is_improving = score < _GAIN * track.score
+        if score <= track.score and score < math.inf:
+            track.found_by = name if score < track.score else track.found_by
+            track.best, track.score = turn.schedule, score
+        if name == "cpsat":
+            self.offer(turn.schedule, name)
+        gains = min(one.rank for one in self.tracks) < _GAIN * leading
+        if track is self._proof and turn.bound:
+            self.obstacle = turn if turn.too_small is not None else None
+            if turn.bound.cycles > self.bound.cycles and not self.obstacle:
+                self.bound, self.bound_by, gains = turn.bound, name, True
+        if turn.is_done:
+            arm.done.add(track)
+        if name == "local":
+            behind = track.rank / leading if track.best and leading < math.inf else 1
+            weight = 1 if behind < _CLOSE or (is_improving and track.turns) else 0.3 if behind < _FAR else 0.1
+            track.clock, track.turns = track.clock + turn.effort / weight, track.turns + 1
+        if gains:
+            self._last_gain = self.effort
+        arm.clock += (turn.effort - self.turn) / arm.share
+        arm.share = min(2 * arm.share, _MOST_SHARE) if gains else max(arm.share / 2, arm.least_share)
+        arm.record += EngineRecord(name, 1, turn.effort, seconds, gains)
+
+
+def _new_engine(name: str, bound: Bound) -> Engine:
+    """Each is imported when it is first needed, since numba and OR-Tools take long to load."""
+    module, kind = _ENGINES[name]
+    make: Callable[..., Engine] = getattr(load(module), kind)
+    return make(bound) if name == "cpsat" else make()

@@ -7,7 +7,7 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Bound, Problem, Schedule
 from shadowfill.oracle.schedule import peak_pressure
 from shadowfill.solver.bounds import lower_bounds
-from shadowfill.solver.portfolio import Outcome, search
+from shadowfill.solver.search import Outcome, search
 
 _SHARE = 0.35
 

@@ -3,10 +3,15 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
 
 from shadowfill.flows.amdgpu.frame_cost import WholeLoop
-from shadowfill.flows.amdgpu.scores import Scores
+from shadowfill.flows.amdgpu.scores import LATENCIES, Scores
 from shadowfill.ir.budget import Budget
+from shadowfill.ir.problem import Schedule
 from shadowfill.ir.program import Program
 from shadowfill.oracle.checker import Rules, check
 from shadowfill.targets.amdgpu.emission.layout import Layout
@@ -18,7 +23,11 @@ _SECONDS_OF_GRACE = 2.0  # on a busy machine, ending late is better than losing 
 _SECONDS_AFTER_STOP = 20.0
 _SAFETY = 2.0
 _CHECKS_APART = 15  # times what one takes: a result is in hand if a later one fails or runs out of time
-_CLOSE = 1.02
+_SLACK_WEIGHT = 0.01  # of the clocks at the longest latency, in the rank
+_WORTH_A_PASS = 1.003  # of prologue and epilogue
+_DISPLACEMENT, _OTHER_MERGES = 0.04, 0.25
+
+Refusal = Literal["no gain", "latency", "trips", "checker"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +35,7 @@ class Candidate:
     """The whole file, in `scores.region`. A loop rewritten block by block has no one `plan`."""
 
     scores: Scores
+    found_by: str
     plan: Plan | None = None
     layout: Layout | None = None
 
@@ -33,19 +43,32 @@ class Candidate:
     def text(self) -> str:
         return self.scores.region.program.text
 
-    @property
+    @cached_property
     def rank(self) -> tuple[float, ...]:
-        """Of equal cycles, the smaller code, and then the more slack behind loads."""
-        frame = len(self.layout.epilogues) if self.layout else 0
-        return self.scores.cycles, frame, self.scores.cycles_with_latencies(2)
+        """Of two that are about as quick, the smaller code, and the one that slow memory costs less."""
+        scores, passes = self.scores, len(self.layout.epilogues) if self.layout else 0
+        if scores.options.objective == "wave" or not scores.has_unit:
+            return scores.cycles, passes
+        slack = scores.clocks_at(max(LATENCIES)) / scores.clocks
+        return (cost(scores) * _WORTH_A_PASS**passes * slack**_SLACK_WEIGHT,)
 
 
-def _loss(scores: Scores, baseline: Scores) -> str | None:
-    return (
-        next(scores.losses(baseline), None)
-        if scores.beats(baseline)
-        else "on a full compute unit, or no faster"
-    )
+def cost(scores: Scores) -> float:
+    """By the objective. More waves in the unit do more work in the same clocks."""
+    if scores.options.objective == "wave" or not scores.has_unit:
+        return scores.cycles
+    return scores.clocks / scores.unit.waves
+
+
+def differ_in_kind(one: Schedule, other: Schedule) -> bool:
+    """In their stages, in how many ops are packed, or in where the ops stand by more than a few swaps."""
+    packed = len(one.merged), len(other.merged)
+    if one.stages != other.stages or abs(packed[0] - packed[1]) > max(1, _OTHER_MERGES * max(packed)):
+        return True
+    if len(one.times) != len(other.times):
+        return True
+    places = [np.argsort(np.argsort(each.times, kind="stable")) for each in (one, other)]
+    return bool(np.abs(places[0] - places[1]).mean() >= _DISPLACEMENT * len(one.times))
 
 
 class Candidates:
@@ -66,61 +89,68 @@ class Candidates:
         self._original, self._rules, self._budget = original, rules, budget
         self._whole = WholeLoop(given)
         self._rewrites: list[Candidate] = []
-        self._set_aside: list[tuple[int, str]] = []
+        self._set_aside: list[tuple[Scores, str]] = []
         size = sum(len(block.instructions) for function in original.functions for block in function.blocks)
         self._check_seconds = _SECONDS_PER_CHECK + size * _SECONDS_PER_INSTRUCTION
         self._last_check = time.monotonic()
-
-    @property
-    def cycles(self) -> int | None:
-        best = self._rewrites[0].scores if self._rewrites else self.baseline
-        return best.cycles if best else None
-
-    @property
-    def missing(self) -> int:
-        """How many more of about the best cycles are wanted."""
-        close = [one for one in self._rewrites if one.scores.cycles <= _CLOSE * (self.cycles or 0)]
-        return max(0, self.wanted - max(1, len(close)))
 
     @property
     def best(self) -> Candidate | None:
         return self._rewrites[0] if self._rewrites else None
 
     @property
+    def scores(self) -> Scores | None:
+        """Of the best code in hand, which may be the input."""
+        return self.best.scores if self.best else self.baseline
+
+    @property
     def seconds_needed(self) -> float:
         """For the checks that are still to come."""
         return self._check_seconds * (self.wanted - 1 + _SAFETY)
 
-    @property
-    def why_not_better(self) -> str | None:
-        best = self.cycles
-        lost = [entry for entry in self._set_aside if best is None or entry[0] < best]
-        return "a schedule of {} cycles was set aside: {}".format(*min(lost)) if lost else None
+    def why_not_better(self, kept: Scores) -> str | None:
+        lost = [entry for entry in self._set_aside if not self.baseline or entry[0].beats(kept)]
+        if not lost:
+            return None
+        scores, cause = min(lost, key=lambda entry: cost(entry[0]))
+        is_of_unit = scores.options.objective == "unit" and scores.has_unit
+        figure = f"{scores.clocks:,.0f} clocks" if is_of_unit else f"{scores.cycles} cycles"
+        return f"a schedule of {figure} was set aside: {cause}"
 
-    def offer(self, rewrite: Candidate) -> bool:
+    def offer(self, rewrite: Candidate) -> Refusal | None:
+        """A gain within the noise is kept for now, since the next block may add to it."""
         scores, baseline = rewrite.scores, self.baseline
-        if any(rewrite.text == other.text for other in self._rewrites):
-            return False
-        if scores.sets_over(self._limits) or (baseline and scores.cycles >= baseline.cycles):
-            return False
-        if baseline and scores.options.objective == "unit" and (loss := _loss(scores, baseline)):
-            self._set_aside.append((scores.cycles, f"it is slower than the input {loss}"))
-            return False
+        is_known = any(rewrite.text == other.text for other in self._rewrites)
+        if is_known or scores.sets_over(self._limits) or (baseline and cost(scores) >= cost(baseline)):
+            return "no gain"
+        if baseline and scores.options.objective == "unit" and (loss := next(scores.losses(baseline), None)):
+            self._set_aside.append((scores, f"it is slower than the input {loss}"))
+            return "latency"
         if baseline and rewrite.layout and (cause := self._whole.why_slower(scores, rewrite.layout)):
-            self._set_aside.append((scores.cycles, cause))
-            return False
+            self._set_aside.append((scores, cause))
+            return "trips"
         self._rewrites = sorted([*self._rewrites, rewrite], key=lambda one: one.rank)
-        self._budget.report(cycles=self.cycles)
         is_due = time.monotonic() - self._last_check > _CHECKS_APART * self._check_seconds
-        return not (is_due and rewrite is self.best) or self._passes(rewrite)
+        if is_due and rewrite is self.best and not self._passes(rewrite):
+            return "checker"
+        self._report()
+        return None
 
     def checked(self, count: int) -> list[Candidate]:
-        """The best that pass, up to `count`."""
+        """The best that pass, up to `count`, of which no two are of one kind."""
         passed: list[Candidate] = []
         for rewrite in list(self._rewrites):
-            if len(passed) < count and (rewrite in self.assumed or self._passes(rewrite)):
+            plans = (other.plan for other in passed)
+            is_wanted = len(passed) < count and (not self.baseline or rewrite.scores.beats(self.baseline))
+            is_new = all(not (plan and rewrite.plan) or _are_unlike(plan, rewrite.plan) for plan in plans)
+            if is_wanted and is_new and (rewrite in self.assumed or self._passes(rewrite)):
                 passed.append(rewrite)
         return passed
+
+    def _report(self) -> None:
+        if scores := self.scores:
+            is_of_unit = scores.options.objective == "unit" and scores.has_unit
+            self._budget.report(cycles=scores.cycles, clocks=round(scores.clocks) if is_of_unit else None)
 
     def _passes(self, rewrite: Candidate) -> bool:
         """The check outlasts Ctrl-C, which is to end only the search."""
@@ -142,6 +172,10 @@ class Candidates:
                     f"the checker did not pass it ({'; '.join(one.message for one in verdict.findings[:1])})"
                 )
         self._rewrites.remove(rewrite)
-        self._set_aside.append((rewrite.scores.cycles, cause))
-        self._budget.report(cycles=self.cycles)
+        self._set_aside.append((rewrite.scores, cause))
+        self._report()
         return False
+
+
+def _are_unlike(one: Plan, other: Plan) -> bool:
+    return one.unroll != other.unroll or differ_in_kind(one.schedule, other.schedule)

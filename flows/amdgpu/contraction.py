@@ -9,7 +9,7 @@ from shadowfill.heuristics.combine import greedy_pairs
 from shadowfill.ir.budget import Budget
 from shadowfill.oracle.splits import legal_orders
 from shadowfill.solver.cpsat.fusion import fewest_slots
-from shadowfill.solver.portfolio import search
+from shadowfill.solver.search import search
 from shadowfill.targets.amdgpu.lowering.contracted import contracted
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
 from shadowfill.targets.amdgpu.lowering.fusions import Offer, Pair

@@ -14,8 +14,6 @@ from shadowfill.targets.amdgpu.spelling import INVERSE_BRANCH
 
 DEFAULT_STAGES = 3
 MOST_COPIES = 4
-# In instructions of 8 bytes: the reach of a branch, and half the instruction cache.
-_BRANCH_REACH, _CACHED = 15_000, 4_000
 
 
 def why_skipped(region: Region) -> str | None:
@@ -81,20 +79,6 @@ def writable(site: Site, registers: RegisterLimits, options: Options) -> tuple[F
 
 def as_allocated(freedom: Freedom, registers: RegisterLimits) -> Freedom:
     return replace(freedom, max_stages=1, rename=False, limits=registers.asked)
-
-
-def shapes(site: Site, freedom: Freedom) -> list[tuple[int, int]]:
-    """The stages and copies of the kernel to try, the least code first."""
-    most = freedom.max_stages
-    size, whole = len(site.code), sum(map(len, site.blocks))
-    wanted = [(stages, 1) for stages in sorted({min(2, most), most})]
-    wanted += [(most, copies) for copies in range(2, min(most, MOST_COPIES) + 1) if freedom.rename]
-
-    def fits(stages: int, copies: int) -> bool:
-        passes = (stages - 1 + copies) * (1 + stages / 2)  # each has an epilogue
-        return whole + size * passes <= _BRANCH_REACH and (copies == 1 or size * copies <= _CACHED)
-
-    return [shape for shape in wanted if fits(*shape)] or [(1, 1)]
 
 
 def _why_in_place(site: Site) -> str | None:

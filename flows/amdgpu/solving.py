@@ -13,15 +13,20 @@ from shadowfill.flows.amdgpu.regions import Region, read_source, regions_of
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits, register_limits_for
 from shadowfill.flows.amdgpu.rewriting import rewrite
 from shadowfill.flows.amdgpu.scores import Scores
+from shadowfill.flows.amdgpu.warm_up import warm_up
 from shadowfill.flows.options import Options
 from shadowfill.flows.results import LoopResult, Result
 from shadowfill.flows.scheduling import refuse_unknown_set, sweep_points
 from shadowfill.ir.budget import Budget
+from shadowfill.ir.compiled import COMPILING
 from shadowfill.ir.errors import Finding, InputError
 from shadowfill.ir.program import Program
 from shadowfill.oracle.checker import Rules
 from shadowfill.oracle.checker.comparison import new_faults
 from shadowfill.oracle.lint import lint
+from shadowfill.oracle.schedule import check_schedule
+from shadowfill.solver.local.list_schedule import retimed
+from shadowfill.targets.amdgpu.emission.steps import Plan
 from shadowfill.targets.amdgpu.machine import Machine
 
 _SEARCH_SHARE_WITH_SWEEP = 0.4
@@ -36,6 +41,9 @@ def solve(path: str, text: str, options: Options, budget: Budget) -> Result:
             "a disassembler's listing cannot be written back", path=path, hint="`analyze` reads it"
         )
     regions = regions_of(machine, original, options.loop)
+    compiled_before = COMPILING.seconds
+    warm_up()
+    budget = replace(budget, deadline=budget.deadline + COMPILING.seconds - compiled_before)
     faults = [lint(machine, original, function) for function in original.functions]
     pending = sorted(regions, key=lambda region: region.instructions)
     left = sum(region.instructions for region in regions)
@@ -105,37 +113,48 @@ def _solved(
     if options.sweep:
         refuse_unknown_set(relaxed.problem, "--sweep", options.sweep)
     share = budget.part(_SEARCH_SHARE_WITH_SWEEP) if options.sweep else budget
-    share.report(cycles=before.cycles, bound=relaxed.bound.cycles - relaxed.surplus)
+    is_of_unit = before.has_unit and options.objective == "unit"
+    share.report(
+        cycles=before.cycles,
+        bound=relaxed.bound.cycles - relaxed.surplus,
+        clocks=round(before.clocks) if is_of_unit else None,
+        clock_bound=int(before.bound.clocks) if is_of_unit else None,
+    )
     rules = Rules(options.assume_no_alias, options.fp_contract)
     candidates = Candidates(original, before, registers.asked, rules, share, options.candidates)
-    report = rewrite(region, relaxed, registers, candidates, options, share)
+    report = rewrite(before, relaxed, registers, candidates, share)
     rewrites = candidates.checked(options.candidates)
 
+    bound = relaxed.unrolled(report.bound, rewrites[0].scores.unroll) if rewrites else report.bound
     loop = replace(
-        descriptions.with_bound(loop, relaxed, report.bound), problem=relaxed.problem, notes=(*report.notes,)
+        descriptions.with_bound(loop, relaxed, bound), problem=relaxed.problem, notes=(*report.notes,)
     )
-    if options.scheduler != "optimal":
+    if options.scheduler == "optimal":
+        credit = replace(report.credit, schedule_by=rewrites[0].found_by if rewrites else "input")
+        loop = replace(loop, details=credit.to_json())
+    else:
         loop = replace(loop, details={"heuristics": {options.scheduler: report.heuristic}})
     if rewrites:
         loop = _with_rewrite(loop, before, rewrites, registers, candidates)
     elif candidates.baseline:
         loop = replace(
-            descriptions.with_scores(loop, before, before, registers), reason=candidates.why_not_better
+            descriptions.with_scores(loop, before, before, registers),
+            reason=candidates.why_not_better(before),
         )
     else:
         over = ", ".join(before.sets_over(registers.asked))
         reason = (
-            candidates.why_not_better
+            candidates.why_not_better(before)
             or f"the input is over the limit of {over}, and no schedule was found within it"
         )
         loop = replace(
             loop, status="unknown", reason=reason, baseline_cycles=before.cycles, limits=registers.limits
         )
-        if obstacle := report.obstacle:
+        if (obstacle := report.obstacle) and obstacle.bound:
             loop = replace(
                 loop, status="infeasible", reason=obstacle.bound.reason, lower_bound=None, limited_by=None
             )
-            loop = replace(loop, details={"too_small": list(obstacle.too_small)})
+            loop = replace(loop, details={"too_small": list(obstacle.too_small or ())})
     if (waves := loop.details.get("waves")) and waves < (options.occupancy or 0):
         note = (
             f"occupancy stays at {waves}: the kernel's LDS and the registers that it declares do not shrink"
@@ -156,16 +175,15 @@ def _with_rewrite(
     best, notes = rewrites[0], []
     details: dict[str, object] = {}
     loop = replace(
-        descriptions.with_scores(loop, before, best.scores, registers), reason=candidates.why_not_better
+        descriptions.with_scores(loop, before, best.scores, registers),
+        reason=candidates.why_not_better(best.scores),
     )
     after = best.scores.drawing
     loop = replace(
         loop, after=replace(after, origins=origins(before.region.site.code, after.code, best.layout))
     )
     if best.plan:
-        plan = best.plan
-        problem = plan.lowered.problem
-        loop = replace(loop, stages=plan.schedule.stages, problem=problem, schedule=plan.schedule)
+        loop = _with_schedule(loop, best.plan)
     if best.layout and best.layout.epilogues:
         loop = with_frame_cost(loop, frame_cost(before, best.scores, best.layout))
     if pairs := candidates.assumed[best]:
@@ -179,6 +197,13 @@ def _with_rewrite(
     if rewrites[1:]:
         details["candidates"] = [one.scores.cycles for one in rewrites]
     return replace(loop, notes=(*loop.notes, *notes), details={**loop.details, **details})
+
+
+def _with_schedule(loop: LoopResult, plan: Plan) -> LoopResult:
+    """A plan's times may be a guide's, so its order is timed again for one wave."""
+    problem, schedule = plan.lowered.problem, plan.schedule
+    timed = retimed(problem, schedule) if check_schedule(problem, schedule) else schedule
+    return replace(loop, stages=schedule.stages, problem=problem, schedule=timed)
 
 
 def _with_sweep(loop: LoopResult, relaxed: Relaxed, name: str, budget: Budget) -> LoopResult:

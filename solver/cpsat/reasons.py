@@ -22,7 +22,7 @@ def explain_refutation(
     """The bound once `ii` and all below it are refuted. Pressure is blamed if only limits forbid it."""
     problem, budget = without_cautious_edges(problem), budget.part(_SHARE)
     refuted = f"no schedule takes {plural(ii, 'cycle')}"
-    peak = peak_pressure(problem, best) if best else problem.limits
+    peak = peak_pressure(problem, best) if best and best.ii == ii + 1 else problem.limits
     is_tight = any(peak[name] + _heaviest(problem, name) > limit for name, limit in problem.limits.items())
     if is_tight and decide(Space(replace(problem, limits={})), ii, _EFFORT, budget).schedule:
         sets = sets_to_blame(

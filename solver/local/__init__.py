@@ -1,5 +1,5 @@
-"""Serial schedule generation: ops are placed one by one, each as early as it fits.
+"""Local search, compiled over flat arrays.
 
-The list scheduler does that once. The modulo heuristic does it again and again, on a window of the
-kernel, forwards or backwards in time.
+`placement` packs windows of a kernel to shorten its II. `reordering` slides ops along the kernel, for
+an objective that only a simulation can tell.
 """

@@ -9,16 +9,16 @@ from shadowfill.ir.problem import Problem, Schedule
 _ROUNDS = 200
 
 
-def settle(problem: Problem, schedule: Schedule) -> Schedule | None:
+def with_idle_slots(problem: Problem, schedule: Schedule) -> Schedule | None:
     for _ in range(_ROUNDS):
         faults = (*_early_waits(problem, schedule), *_broken_clauses(problem, schedule))
         if not faults:
             return schedule
-        schedule = _with_idle_slots(schedule, *min(faults))
+        schedule = _stretched(schedule, *min(faults))
     return None
 
 
-def _with_idle_slots(schedule: Schedule, slot: int, idle: int) -> Schedule:
+def _stretched(schedule: Schedule, slot: int, idle: int) -> Schedule:
     def moved(time: int) -> int:
         return time + idle * (time // schedule.ii + (time % schedule.ii >= slot))
 

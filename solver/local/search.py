@@ -1,110 +1,76 @@
-"""A pressure-aware modulo heuristic: windows of the kernel are packed forwards and backwards in turn.
-
-Packing moves idle slots together until the II can drop. The kernel is cut open at a random slot each
-time, so ops drift across the back edge into other stages. Noise in the order of placing lets the
-search walk over plateaus.
-"""
-
-from dataclasses import dataclass
+"""The engine that shortens the II by packing windows of the kernel, and samples what it passes."""
 
 import numpy as np
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Problem, Schedule
-from shadowfill.solver.local.direction import Direction
-from shadowfill.solver.local.idle_slots import settle
-from shadowfill.solver.local.network import Ints, Kernel, Network
-from shadowfill.solver.local.tie_break import Discomfort
-from shadowfill.solver.local.window import Priority, replace_window
+from shadowfill.solver.engine import Objective, Turn
+from shadowfill.solver.local import placement
+from shadowfill.solver.local.idle_slots import with_idle_slots
+from shadowfill.solver.local.list_schedule import as_written
+from shadowfill.solver.local.network import Kernel, Network, network_of
 
-_HEAT = 0.03  # the mean share of the best II by which the walk may stray above it
-_LEAST_SLOTS, _LEAST_SHARE, _MOST_SHARE = 100, 0.3, 1.5  # of the II, in a window
-_PHASE_MOVES = 0.5  # the share of moves that shift a run of the input's ops together
+_EFFORT_PER_NODE = 3e-7  # in one move
+_SAMPLING_SHARE = 0.4  # of the effort, at most, goes into the objective
+_LEAST_MOVES, _SAMPLE_EFFORT_PER_NODE = 20, 8e-6
 
 
-@dataclass(frozen=True)
-class _State:
-    kernel: Kernel
-    excess: Ints
-    overflow: int
+class WindowPacking:
+    name = "local"
 
-    @property
-    def cost(self) -> tuple[int, int]:
-        return self.overflow, self.kernel.ii
+    def __init__(self) -> None:
+        self._walk: Walk | None = None
+
+    def run(
+        self, problem: Problem, start: Schedule | None, objective: Objective, effort: float, budget: Budget
+    ) -> Turn:
+        network, walk = network_of(problem), self._walk
+        if walk is None or walk.network is not network or (start and start.ii < walk.ii):
+            if not (start := start or as_written(network)):
+                return Turn(None, 0, is_done=True)
+            walk = self._walk = Walk(network, start, budget.seed)
+        move, sample = (
+            _EFFORT_PER_NODE * network.size,
+            objective.effort + _SAMPLE_EFFORT_PER_NODE * network.size,
+        )
+        moves = max(_LEAST_MOVES, round(sample / _SAMPLING_SHARE / move))
+        best, least, spent = None, np.inf, 0.0
+        while spent < effort and not budget.is_spent:
+            before = walk.ii
+            walk.run(moves)
+            spent += moves * move
+            # While the II falls quickly, only the last kernel is worth a look.
+            if (walk.ii >= before or spent >= effort) and (schedule := walk.best()):
+                spent += sample
+                if (score := objective(schedule)) <= least:
+                    best, least = schedule, score
+        return Turn(best, spent)
 
 
 class Walk:
-    def __init__(self, problem: Problem, seed: int):
-        self._network = network = Network(problem)
-        self._directions = Direction(network, 1), Direction(network, -1)
-        self._random = np.random.default_rng(seed)
-        kinds = [
-            (uses, problem.ops[node].counts if node < network.first_wait else ())
-            for node, uses in enumerate(network.uses)
-        ]
-        distinct = list(dict.fromkeys(kinds))
-        self._kind, self._kinds = np.array([distinct.index(kind) for kind in kinds]), len(distinct)
-        self.moves = 0
+    """Its best kernel is the one least over the limits, then the shortest, and then the latest."""
 
-    def improve(self, schedule: Schedule, budget: Budget, bound: int, moves: int) -> Schedule | None:
-        """Pressure over the limits is worked off first, and some may be left."""
-        network = self._network
-        current = best = self._state(network.kernel_of(schedule))
-        for _ in range(moves):
-            if best.cost <= (0, bound) or budget.is_spent:
-                break
-            tolerance = int(_HEAT * best.kernel.ii * self._random.exponential())
-            candidate = self._move(current, max(0, best.kernel.ii + tolerance - current.kernel.ii))
-            if candidate and (candidate.cost <= current.cost or not candidate.overflow):
-                current = candidate
-                best = current if current.cost <= best.cost else best
-        return settle(network.problem, network.schedule_of(best.kernel))
+    def __init__(self, network: Network, start: Schedule, seed: int):
+        self.network, tables, kernel = network, network.tables, network.kernel_of(start)
+        longest = 2 * kernel.ii + 8 * tables.reach
+        self._work = placement.new_workspace(tables, longest)
+        self._work.window["random"] = np.random.default_rng(seed).integers(1 << 62)
+        self._iis = np.array([kernel.ii] * 2, np.int64)
+        self._times, self._merged = np.array([kernel.times] * 3), np.array([kernel.merged] * 2)
+        self._excess = np.zeros((2, len(tables.spare), longest), np.int32)
 
-    def ease(self, schedule: Schedule, budget: Budget, moves: int) -> Schedule:
-        """A schedule no longer than the given one, with as little `Discomfort` as was found."""
-        network, discomfort = self._network, Discomfort(self._network)
-        current = self._state(network.kernel_of(schedule))
-        least = discomfort(current.kernel)
-        for _ in range(moves):
-            if budget.is_spent:
-                break
-            candidate = self._move(current)
-            if candidate and candidate.cost <= current.cost:
-                felt = discomfort(candidate.kernel)
-                if felt <= least or candidate.cost < current.cost:
-                    current, least = candidate, felt
-        eased = settle(network.problem, network.schedule_of(current.kernel))
-        return eased if eased and eased.ii <= schedule.ii else schedule
+    @property
+    def ii(self) -> int:
+        return int(self._iis[1])
 
-    def _state(self, kernel: Kernel) -> _State:
-        excess = self._network.excess(kernel)
-        return _State(kernel, excess, int(np.maximum(excess, 0).sum()))
-
-    def _move(self, state: _State, tolerance: int = 0) -> _State | None:
-        random, ii = self._random, state.kernel.ii
-        self.moves += 1
-        direction = self._directions[random.integers(2)]
-        least = min(_LEAST_SLOTS, 1 + _LEAST_SHARE * ii)
-        slots = min(ii, int(least * (_MOST_SHARE * ii / least) ** random.random()))
-        cut = int(random.integers(ii))
-        eagerness = (None, None, 0, 1, 3)[random.integers(5)]
-        kernel = replace_window(
-            direction, state.kernel, state.excess, cut, slots, self._priority(slots), eagerness
+    def run(self, moves: int) -> None:
+        placement.walk(
+            self.network.tables, self._work, self._iis, self._times, self._merged, self._excess, moves
         )
-        if kernel is None or (kernel.ii > ii + tolerance and not state.overflow):
-            return None
-        return self._state(kernel)
 
-    def _priority(self, slots: int) -> Priority:
-        random = self._random
-        jitter = (0.0, 0.0, 3.0, 8.0, 30.0)[random.integers(5)]
-        offsets = np.zeros(self._kinds)
-        if random.random() < 0.6:
-            offsets[random.integers(self._kinds)] = (
-                random.normal() * slots * (0.05, 0.2, 1.0)[random.integers(3)]
-            )
-        shifts = offsets[self._kind]
-        if random.random() < _PHASE_MOVES:
-            first, last = sorted(random.integers(self._network.first_wait + 1, size=2))
-            shifts[first:last] += random.normal() * slots * 0.5
-        return lambda nodes, positions: positions + shifts[nodes] + jitter * random.random(len(nodes))
+    def best(self) -> Schedule | None:
+        """None while it is over the limits."""
+        network, kernel = self.network, Kernel(self.ii, self._times[1], self._merged[1])
+        if placement.overflow(network.tables, kernel.ii, kernel.times, self._excess[0]):
+            return None
+        return with_idle_slots(network.problem, network.schedule_of(kernel))

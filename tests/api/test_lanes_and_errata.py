@@ -57,7 +57,10 @@ def test_the_assigner_keeps_a_shifts_amount_out_of_the_last_vgpr(solved):
 def test_registers_stay_where_their_lanes_that_are_off_count(solved, work, wrap, before):
     clear = " | ".join(f"v_mov_b32 v{number}, 0" for number in (1, *range(4, 16)))
     text = solved(wrap(loop(work, before, f"{STORE} | {clear}"))).text
-    assert set(re.findall(r"v_readlane_b32 s\d+, (v\d+)|v_mfma\w+ (v\S+),", text)) <= {("v4", ""), ("", "v[4:7]")}
+    assert set(re.findall(r"v_readlane_b32 s\d+, (v\d+)|v_mfma\w+ (v\S+),", text)) <= {
+        ("v4", ""),
+        ("", "v[4:7]"),
+    }
 
 
 @pytest.mark.parametrize(("chip", "is_made"), [("gfx942", True), ("gfx950", False)])

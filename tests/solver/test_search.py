@@ -10,9 +10,9 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.graph import read_graph
 from shadowfill.ir.problem import ISSUE, Edge, Fusion, Merge, Op, Problem, Schedule, Use, Value
 from shadowfill.oracle.schedule import check_schedule, peak_pressure
-from shadowfill.solver.cpsat.time_ranges import Space
 from shadowfill.solver.cpsat.windows import Windows
-from shadowfill.solver.portfolio import search
+from shadowfill.solver.engine import II
+from shadowfill.solver.search import search
 from shadowfill.solver.sweep import sweep
 
 GRAPHS = Path(__file__).parents[2] / "benchmarks" / "graphs"
@@ -161,7 +161,7 @@ def test_windows_shorten_a_pipelined_schedule_to_its_bound():
     problem = Problem({ISSUE: 1}, (Op("op", SLOT),) * 80, edges, values, {"fpr": 4}, max_stages=2)
     serial = Schedule(200, tuple(op // 2 * 5 + op % 2 * 4 + 2 for op in range(80)))
     assert not check_schedule(problem, serial)
-    shorter = Windows(Space(problem), ample()).shorten(serial, 84, 10)
+    shorter = Windows().run(problem, serial, II, 2, ample()).schedule
     assert shorter.ii <= 84
     assert not check_schedule(problem, shorter)
 

@@ -11,7 +11,7 @@ from shadowfill.ir.amdgpu.reader import read_program
 from shadowfill.ir.budget import Budget
 from shadowfill.oracle.checker import Rules, check
 from shadowfill.oracle.splits import legal_orders
-from shadowfill.solver.portfolio import search
+from shadowfill.solver.search import search
 from shadowfill.targets.amdgpu.lowering.contracted import contracted
 from shadowfill.targets.amdgpu.machine import load_machine
 from shadowfill.targets.amdgpu.multiply_add import Permission, multiply_add

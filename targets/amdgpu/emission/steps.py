@@ -66,8 +66,13 @@ class Kernel:
 
     def steps(self, number: int, runs: Callable[[int], bool] = lambda iteration: True) -> list[Step]:
         """Pass `number` through the kernel, without the iterations that do not run."""
-        nodes, steps, free = self._plan.lowered.nodes, [], 0
-        for slot, takes_slot, minus_stage, op in self._events:
+        nodes, site, steps = self._plan.lowered.nodes, self._plan.lowered.site, []
+        # The branch that closes a loop holds the wave into the next pass.
+        machine, free = (
+            site.machine,
+            site.machine.cost(site.code[-1], taken=True).hold - 1 if site.is_loop else 0,
+        )
+        for slot, _, minus_stage, op in self._events:
             iteration = number + minus_stage
             if op < 0:
                 step = Step(None, awaits=self._awaits[slot])
@@ -76,7 +81,8 @@ class Kernel:
                 step = Step(effects, op, nodes[op].whole, -minus_stage)
             else:
                 continue
-            step.slot, step.idle, free = slot, slot - free, slot + takes_slot
+            held = machine.cost(step.effects).hold if step.effects else 1
+            step.slot, step.idle, free = slot, max(0, slot - free), max(free, slot + held)
             steps.append(step)
         return steps
 

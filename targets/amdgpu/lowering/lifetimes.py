@@ -23,10 +23,12 @@ _NEVER = 1 << 30
 _OVERWRITE = {"v": "v_mov_b32 {}, 0", "a": "v_accvgpr_write_b32 {}, 0", "s": "s_mov_b32 {}, 0"}
 
 
-def allocation_for(lowered: Lowered, schedule: Schedule, sizes: Mapping[str, int]) -> tuple[Allocation, int]:
+def allocation_for(
+    lowered: Lowered, schedule: Schedule, sizes: Mapping[str, int], least_unroll: int = 1
+) -> tuple[Allocation, int]:
     """Also the unroll factor. Bundle `copy * groups + group` serves every iteration `copy` modulo that."""
     ii, (spans, windows) = schedule.ii, _spans(lowered, schedule)
-    unroll, unfit = _unroll(lowered, schedule), _unfit_places(lowered)
+    unroll, unfit = max(least_unroll, _unroll(lowered, schedule)), _unfit_places(lowered)
 
     def mask(cell: Cell, copy: int, period: int) -> int:
         cycles = 0
@@ -109,7 +111,7 @@ def _spans(lowered: Lowered, schedule: Schedule) -> tuple[dict[Cell, list[Span]]
                 inputs[cell] = max(end, inputs.get(cell, 0))
         for cell in node.writes:
             born[cell] = time
-            loading = max((count.latency for count in machine.counts(form)), default=1)
+            loading = max((count.latency for count in lowered.problem.ops[index].counts), default=1)
             spans[cell].append(
                 (time, time + max(loading, _slots_until_free(machine, form, cell.register, True)))
             )

@@ -130,7 +130,8 @@ def _op(site: Site, node: Node, minds_neighbours: bool) -> Op:
                 between += machine.slots(later)
     half = "" if node.merge is None else f" ({effects.writes[0]})"
     name = f"{node.whole.instruction.mnemonic}{half} on line {site.line_of(node.whole)}"
-    return Op(name, machine.uses(effects), machine.counts(effects), head, tail)
+    closes_loop = site.is_loop and node.has(Trait.BRANCH) and node.position == len(site.code) - 1
+    return Op(name, machine.uses(effects, taken=closes_loop), machine.counts(effects), head, tail)
 
 
 def _merges(site: Site, nodes: Sequence[Node]) -> Iterator[Merge]:

@@ -1,0 +1,191 @@
+"""The search for one block: poses its tracks to the portfolio, and writes out the best as it goes.
+
+What is learnt from the written code goes back into the search: values that find no registers, a loss at
+another memory latency, a prologue that costs too much.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from shadowfill.flows.amdgpu.bounding import Relaxed
+from shadowfill.flows.amdgpu.candidates import Refusal, differ_in_kind
+from shadowfill.flows.amdgpu.objective import LoopClocks
+from shadowfill.flows.amdgpu.permissions import as_allocated
+from shadowfill.flows.amdgpu.register_limits import RegisterLimits
+from shadowfill.flows.amdgpu.scores import Scores
+from shadowfill.flows.amdgpu.shapes import MOST_TIGHTENINGS, planned, shaped, shapes, tightened
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.problem import Bound, Schedule
+from shadowfill.oracle.splits import legal_orders
+from shadowfill.solver.engine import II, Credit, Turn
+from shadowfill.solver.portfolio import CPSAT, LOCAL, Portfolio, Track
+from shadowfill.targets.amdgpu.emission.steps import Plan
+from shadowfill.targets.amdgpu.lowering.freedom import Freedom
+from shadowfill.targets.amdgpu.lowering.problem import Lowered, lower
+from shadowfill.targets.amdgpu.lowering.site import Site
+
+_WORTH_MORE_CODE = 1.01  # for each stage or copy of the kernel
+_FIRST_TURNS, _GROWTH = 6, 3  # of the effort from one writing to the next
+_SECONDS_PER_OP = 0.001  # to write a schedule out and judge it, until that has been timed
+_MOST_RETRIES = 6  # of a schedule that was at its floor until it was written
+
+
+class Judge(Protocol):
+    """Keeps the plans that are better than what it has."""
+
+    @property
+    def is_at_bound(self) -> bool: ...
+
+    @property
+    def seconds_needed(self) -> float: ...
+
+    def offer(self, plan: Plan, found_by: str) -> Refusal | None: ...
+
+    def set_bound(self, bound: Bound) -> None: ...
+
+
+@dataclass
+class SearchReport:
+    """What the search learnt beside its rewrites. `heuristic` has a heuristic's own cycles."""
+
+    bound: Bound
+    obstacle: Turn | None = None
+    heuristic: int | None = None
+    credit: Credit = field(default_factory=Credit)
+    notes: list[str] = field(default_factory=list)
+
+
+class BlockSearch:
+    """`before` has the launch and the options. `report` is brought up to date as the search goes."""
+
+    def __init__(self, relaxed: Relaxed, before: Scores, judge: Judge, report: SearchReport, budget: Budget):
+        self._relaxed, self._before, self._judge, self._report = relaxed, before, judge, report
+        self._options, self._budget = before.options, replace(budget, listener=None)
+        self._seconds_to_write = _SECONDS_PER_OP * len(relaxed.problem.ops)
+        self._has_written = False
+
+    def run(self, site: Site, freedom: Freedom, registers: RegisterLimits) -> None:
+        """If nothing that the freedom allows can be written, the block is reordered in its own registers."""
+        self._sizes = registers.sizes
+        for each in (freedom, as_allocated(freedom, registers))[: 1 + (freedom.rename or freedom.is_framed)]:
+            if (
+                self._judge.is_at_bound
+                or self._has_written
+                or self._report.obstacle
+                or self._searching().is_spent
+            ):
+                return
+            self._pose(lower(site, each, legal_orders))
+            self._search()
+            portfolio, report = self._portfolio, self._report
+            report.credit = report.credit.with_records(portfolio.records)
+            if portfolio.bound.cycles > report.bound.cycles:
+                report.bound, report.credit = portfolio.bound, replace(report.credit, bound_by="cpsat")
+            report.obstacle = portfolio.obstacle
+
+    def _searching(self) -> Budget:
+        writing = self._seconds_to_write * self._options.candidates
+        return self._budget.part(keep=self._judge.seconds_needed + writing)
+
+    def _pose(self, lowered: Lowered) -> None:
+        options, relaxed = self._options, self._relaxed
+        self._lowered, self._tightenings = lowered, 0
+        self._written: list[Schedule] = []
+        self._clocks = LoopClocks(lowered, self._before) if lowered.site.is_loop else None
+        engines = [name for name in (*LOCAL, *CPSAT) if self._clocks or name != "annealing"]
+        self._portfolio = Portfolio(
+            list(self._tracks()),
+            self._clocks or II,
+            relaxed.queued,
+            self._report.bound,
+            self._floor,
+            [name for name in engines if options.engines in ("both", "local" if name in LOCAL else "cpsat")],
+            seeks_proof=not (self._clocks and self._clocks.is_of_unit),
+            tries_every_track=options.candidates > 1,
+        )
+
+    def _tracks(self) -> Iterator[Track]:
+        """The likeliest first: two stages are enough for most loops."""
+        lowered = self._lowered
+        ranked = list(enumerate(shapes(lowered.site, lowered.freedom)))
+        problems = {rank: shaped(lowered, *shape) for rank, shape in (*ranked[1:2], *ranked[2:], *ranked[:1])}
+        if self._clocks is None:
+            yield from (Track(problem, _WORTH_MORE_CODE**rank) for rank, problem in problems.items())
+            return
+        guides = self._clocks.guides
+        # Each shape and each guide comes up early, and then the other pairs.
+        pairs = [(place, guide) for place in range(len(problems)) for guide in range(len(guides))]
+        for place, guide in sorted(pairs, key=lambda pair: ((pair[1] - pair[0]) % len(guides), pair[0])):
+            rank = list(problems)[place]
+            yield Track(self._clocks.guided(problems[rank], guides[guide]), _WORTH_MORE_CODE**rank)
+
+    def _floor(self, bound: Bound) -> float:
+        return self._clocks.floor(bound.cycles - self._relaxed.surplus) if self._clocks else bound.cycles
+
+    def _search(self) -> None:
+        portfolio, retries = self._portfolio, 0
+        effort = _FIRST_TURNS * portfolio.turn
+        while not self._searching().is_spent and portfolio.tracks:
+            portfolio.run(self._searching(), effort)
+            self._judge.set_bound(portfolio.bound)
+            if portfolio.is_over and self._clocks and self._clocks.prefer_slack():
+                portfolio.polish(self._searching(), _FIRST_TURNS * portfolio.turn)
+            was_over, leader = portfolio.is_over, next(iter(portfolio.ranking), None)
+            if leader and not self._write(leader):
+                effort = _FIRST_TURNS * portfolio.turn
+            elif not was_over:
+                effort *= _GROWTH
+            elif leader and portfolio.is_at_floor and not self._judge.is_at_bound and retries < _MOST_RETRIES:
+                retries += 1
+                portfolio.look_further()
+            else:
+                break
+        self._write_others()
+
+    def _write_others(self) -> None:
+        """The candidates that were asked for, or a stand-in for a leader that could not be written."""
+        chosen: list[Schedule] = []
+        for track in self._portfolio.ranking:
+            schedule = track.best
+            if (
+                len(chosen) >= self._options.candidates
+                or self._budget.part(keep=self._judge.seconds_needed).is_spent
+            ):
+                return
+            is_new = schedule and all(differ_in_kind(schedule, other) for other in chosen)
+            if schedule and is_new and self._write(track):
+                chosen.append(schedule)
+
+    def _write(self, track: Track) -> bool:
+        """False if the search has to go on under new terms."""
+        portfolio, schedule, started = self._portfolio, track.best, time.monotonic()
+        if schedule is None or schedule in self._written:
+            return schedule is not None
+        lowered, copies = self._lowered, 1
+        if self._clocks:
+            lowered, schedule = self._clocks.for_writing(track.problem, schedule)
+            copies = self._clocks.copies_worth_making(schedule)
+        budget = self._budget.part(keep=self._judge.seconds_needed)
+        plan = planned(lowered, schedule, self._sizes, budget, copies)
+        if not isinstance(plan, Plan):
+            self._tightenings += 1
+            for each in portfolio.tracks:
+                each.problem = tightened(each.problem, plan)
+            portfolio.reconsider(portfolio.tracks if self._tightenings < MOST_TIGHTENINGS else [])
+            return False
+        self._written.append(track.best or schedule)
+        refusal = self._judge.offer(replace(plan, lowered=self._lowered), track.found_by)
+        self._seconds_to_write = time.monotonic() - started
+        self._has_written |= refusal in (None, "no gain")
+        if refusal == "latency":
+            is_new = self._clocks and self._clocks.guard_latencies()
+            portfolio.reconsider([each for each in portfolio.tracks if is_new or each is not track])
+        elif refusal in ("trips", "checker"):
+            fewer = plan.schedule.stages if refusal == "trips" or plan.schedule.stages > 1 else math.inf
+            portfolio.reconsider(
+                [t for t in portfolio.tracks if t.problem.max_stages < fewer and t is not track]
+            )
+        return refusal in (None, "no gain")

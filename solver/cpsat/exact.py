@@ -1,0 +1,113 @@
+"""The least II of a problem, with a proof where the budget allows one.
+
+Feasibility is not monotonic in the II, so each II below the result is refuted by itself.
+"""
+
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.dependences import without_cautious_edges
+from shadowfill.ir.problem import Bound, Problem, Schedule
+from shadowfill.oracle.schedule import check_schedule
+from shadowfill.solver.bounds import lower_bounds
+from shadowfill.solver.cpsat.attempt import decide
+from shadowfill.solver.cpsat.infeasibility import Obstacle, find_obstacle, longest_useful_ii
+from shadowfill.solver.cpsat.reasons import explain_refutation
+from shadowfill.solver.cpsat.time_ranges import Space
+from shadowfill.solver.engine import Objective, Turn
+
+_FIRST_EFFORT = 0.25
+_EFFORT_GROWTH = 3
+
+
+class Exact:
+    """CP-SAT on the whole problem. An II that it left open is begun anew, so each run takes more effort."""
+
+    name = "cpsat"
+
+    def __init__(self, bound: Bound | None = None):
+        """`bound` holds for every problem that it is given."""
+        self._given = bound
+        self._search: _Search | None = None
+
+    def run(
+        self, problem: Problem, start: Schedule | None, objective: Objective, effort: float, budget: Budget
+    ) -> Turn:
+        if self._search is None or self._search.problem is not problem:
+            self._search = _Search(problem, self._given or lower_bounds(problem)[0], budget)
+        search = self._search
+        if (
+            start
+            and (search.best is None or start.ii < search.best.ii)
+            and not check_schedule(problem, start)
+        ):
+            search.best = start
+        search.budget = budget
+        return search.round()
+
+
+class _Search:
+    """Closes in from both sides."""
+
+    def __init__(self, problem: Problem, simple: Bound, budget: Budget):
+        self.problem, self.budget, self.simple, self.low = problem, budget, simple, simple.cycles
+        self.bound = simple
+        self.best: Schedule | None = None
+        self.refuted: set[int] = set()
+        self.closed: set[int] = set()  # also those that only cautious edges may rule out
+        self.effort = _FIRST_EFFORT
+        self.space, bold = Space(problem), without_cautious_edges(problem)
+        self.bold = self.space if bold is problem else Space(bold)
+        self.ceiling = max(self.low, longest_useful_ii(problem))
+
+    def round(self) -> Turn:
+        obstacle = None if self.best else self._find_any()
+        while not obstacle and self._open() and self._try(self._open()[0]):
+            pass
+        while self.best and len(self._open()) > 1 and self._try(self._open()[-1]):
+            pass
+        if self.best is None and self.low > self.ceiling and not obstacle:
+            obstacle = find_obstacle(self.bold.problem, self.effort, self.budget)
+            obstacle = obstacle or Obstacle.of(self.problem, list(self.problem.limits))
+        spent, self.effort = 3 * self.effort, _EFFORT_GROWTH * self.effort
+        if obstacle:
+            return Turn(
+                None, spent, Bound(self.low, "pressure", obstacle.reason), obstacle.sets, is_done=True
+            )
+        if self.low > self.bound.cycles:
+            self.bound = explain_refutation(self.problem, self.low - 1, self.simple, self.best, self.budget)
+        return Turn(self.best, spent, self.bound, is_done=not self._open())
+
+    def _open(self) -> list[int]:
+        end = self.best.ii if self.best else self.ceiling + 1
+        return [ii for ii in range(self.low, end) if ii not in self.closed]
+
+    def _find_any(self) -> Obstacle | None:
+        """Tries IIs ever further above the bound. Limits that none meets are told apart early."""
+        step = 0
+        while self.best is None and step < len(self._open()) and not self.budget.is_spent:
+            self._try(self._open()[step])
+            if (
+                self.best is None
+                and step == 1
+                and (obstacle := find_obstacle(self.bold.problem, self.effort, self.budget))
+            ):
+                return obstacle
+            step = 2 * step + 1
+        return None
+
+    def _try(self, ii: int) -> bool:
+        """Whether the II was decided."""
+        answer = decide(self.bold, ii, self.effort, self.budget)
+        if answer.is_refuted:
+            self.refuted.add(ii)
+        elif answer.schedule and check_schedule(self.problem, answer.schedule):
+            answer = decide(self.space, ii, self.effort, self.budget)
+        if answer.is_refuted:
+            self.closed.add(ii)
+        self.best = answer.schedule or self.best
+        while self.low in self.refuted:
+            self.low += 1
+        self._report()
+        return answer.is_decided
+
+    def _report(self) -> None:
+        self.budget.report(cycles=self.best.ii if self.best else None, bound=self.low)
