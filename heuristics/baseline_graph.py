@@ -5,14 +5,14 @@ ops, a merged pair counting as its first part, and then the waits.
 """
 
 from bisect import bisect_left
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from shadowfill.ir.budget import Budget
-from shadowfill.ir.dependences import wait_arcs
+from shadowfill.ir.dependences import Arc, lengthen, topological_order, wait_arcs
 from shadowfill.ir.problem import ISSUE, Problem, Schedule, Use
 
 Times = Mapping[int, int]
@@ -30,11 +30,8 @@ class Link(NamedTuple):
     distance: int
 
 
-Links = Mapping[int, Sequence[Link]]
-
-
 @dataclass(frozen=True)
-class Frame:
+class NodeWindows:
     """The cycles in which each node can issue at one II, given all arcs, pins and the stage limit."""
 
     ii: int
@@ -42,23 +39,7 @@ class Frame:
     latest: Times
 
 
-def longest_paths(links: Links, start: Times, ii: int, ceiling: Times) -> dict[int, int] | None:
-    """Raises the `start` times until all links hold; None if one passes its `ceiling`."""
-    times, queue, queued = dict(start), deque(start), set(start)
-    while queue:
-        queued.remove(node := queue.popleft())
-        if times[node] > ceiling[node]:
-            return None
-        for other, latency, distance in links[node]:
-            if other in times and (time := times[node] + latency - ii * distance) > times[other]:
-                times[other] = time
-                if other not in queued:
-                    queued.add(other)
-                    queue.append(other)
-    return times
-
-
-class Graph:
+class BaselineGraph:
     def __init__(self, problem: Problem, merged: frozenset[int]):
         self.problem, self.merged = problem, merged
         self.node_of = list(range(len(problem.ops) + len(problem.waits)))
@@ -77,10 +58,14 @@ class Graph:
         self._reserve_unordered_counters()
         self.successors: dict[int, list[Link]] = {node: [] for node in self.uses}
         self.predecessors: dict[int, list[Link]] = {node: [] for node in self.uses}
-        for source, target, latency, distance in self._arcs():
-            if problem.cyclic or not distance:
-                self.successors[source].append(Link(target, latency, distance))
-                self.predecessors[target].append(Link(source, latency, distance))
+        self.size = len(self.node_of)
+        self.arcs = [arc for arc in self._arcs() if problem.cyclic or not arc.distance]
+        for source, target, latency, distance in self.arcs:
+            self.successors[source].append(Link(target, latency, distance))
+            self.predecessors[target].append(Link(source, latency, distance))
+        rank = {node: place for place, node in enumerate(topological_order(self.size, self.arcs))}
+        self.arcs.sort(key=lambda arc: rank[arc.source])
+        self.reversed_arcs = [arc.reversed() for arc in reversed(self.arcs)]
 
     def _reserve_unordered_counters(self) -> None:
         """A wait may have to empty such a counter, so it stands only where nothing is outstanding."""
@@ -94,14 +79,14 @@ class Graph:
                 if wait.counter == counter:
                     self.uses[node] += (Use(resource, after_drain=True),)
 
-    def _arcs(self) -> Iterator[tuple[int, int, int, int]]:
+    def _arcs(self) -> Iterator[Arc]:
         problem, node_of = self.problem, self.node_of
         for edge in problem.edges:
             source, target = node_of[edge.source], node_of[edge.target]
             if self.merged.issuperset(edge.when) and (source != target or edge.distance):
-                yield source, target, edge.latency, edge.distance
+                yield Arc(source, target, edge.latency, edge.distance)
         for arc in wait_arcs(problem, lambda need: self.merged.issuperset(need.when)):
-            yield node_of[arc.source], node_of[arc.target], arc.latency, arc.distance
+            yield arc._replace(source=node_of[arc.source], target=node_of[arc.target])
 
     @cached_property
     def serial_cycles(self) -> int:
@@ -113,7 +98,7 @@ class Graph:
             for node, uses in self.uses.items()
         )
 
-    def pins(self, ii: int) -> Frame:
+    def pins(self, ii: int) -> NodeWindows:
         """The window of each node before any arc is followed."""
         problem = self.problem
         end = ii * (problem.max_stages if problem.cyclic else 1)
@@ -127,15 +112,20 @@ class Graph:
                 latest[node] = min(latest[node], ii - 1)
         for node, wait in self.waits.items():
             latest[node] += ii * max(need.distance for need in wait.needs) if problem.cyclic else 0
-        return Frame(ii, earliest, latest)
+        return NodeWindows(ii, earliest, latest)
 
-    def frame(self, ii: int) -> Frame | None:
+    def windows(self, ii: int) -> NodeWindows | None:
         pins = self.pins(ii)
-        earliest = longest_paths(self.successors, pins.earliest, ii, pins.latest)
-        if earliest is None:
+        earliest = [pins.earliest.get(node, 0) for node in range(self.size)]
+        slack = [-pins.latest.get(node, 0) for node in range(self.size)]
+        if lengthen(earliest, self.arcs, ii) or any(
+            early + late > 0 for early, late in zip(earliest, slack, strict=True)
+        ):
             return None
-        mirrored = longest_paths(self.predecessors, _negated(pins.latest), ii, _negated(earliest))
-        return None if mirrored is None else Frame(ii, earliest, _negated(mirrored))
+        lengthen(slack, self.reversed_arcs, ii)
+        return NodeWindows(
+            ii, {node: earliest[node] for node in self.uses}, {node: -slack[node] for node in self.uses}
+        )
 
     def minimum_ii(self) -> int:
         """The larger of ResMII and the least II at which every node has a window."""
@@ -143,9 +133,9 @@ class Graph:
         for use in (use for node, uses in self.uses.items() if node not in self.waits for use in uses):
             work[use.resource] += use.cycles
         least = max([1, *(-(-cycles // max(1, self.units[name])) for name, cycles in work.items())])
-        if self.frame(least):
+        if self.windows(least):
             return least
-        return bisect_left(range(self.serial_cycles), True, lo=least, key=lambda ii: bool(self.frame(ii)))
+        return bisect_left(range(self.serial_cycles), True, lo=least, key=lambda ii: bool(self.windows(ii)))
 
     def schedule(self, ii: int, times: Times) -> Schedule:
         first_wait = len(self.problem.ops)
@@ -153,27 +143,23 @@ class Graph:
         return Schedule(ii, tuple(times[node] for node in self.node_of[:first_wait]), self.merged, waits)
 
 
-def _negated(times: Times) -> dict[int, int]:
-    return {node: -time for node, time in reversed(list(times.items()))}
-
-
-Placer = Callable[[Frame], Iterable[Times]]
+Placer = Callable[[NodeWindows], Iterable[Times]]
 
 
 def first_accepted(
-    problem: Problem, placer_for: Callable[[Graph], Placer], accept: Judge, budget: Budget
+    problem: Problem, placer_for: Callable[[BaselineGraph], Placer], accept: Judge, budget: Budget
 ) -> Schedule | None:
     """Raises the II from its minimum until a placement is accepted: with every merge made, then with none."""
     best: Schedule | None = None
     choices = list(dict.fromkeys([frozenset(range(len(problem.merges))), frozenset[int]()]))
     for done, merged in enumerate(choices):
-        graph, share = Graph(problem, merged), budget.part(1 / (len(choices) - done))
+        graph, share = BaselineGraph(problem, merged), budget.part(1 / (len(choices) - done))
         place = placer_for(graph)
         for ii in _candidate_iis(graph.minimum_ii(), best.ii - 1 if best else graph.serial_cycles):
             if share.is_spent:
                 break
-            frame = graph.frame(ii)
-            schedules = (graph.schedule(ii, times) for times in (place(frame) if frame else ()))
+            windows = graph.windows(ii)
+            schedules = (graph.schedule(ii, times) for times in (place(windows) if windows else ()))
             if found := next(filter(accept, schedules), None):
                 best = found
                 break

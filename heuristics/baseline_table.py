@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from shadowfill.heuristics.baseline_graph import Graph
+from shadowfill.heuristics.baseline_graph import BaselineGraph
 from shadowfill.ir.problem import ISSUE
 
 Role = Literal["holds", "after_drain", "drains", "waits"]
@@ -12,7 +12,7 @@ Cell = tuple[str, int]  # a resource in a slot
 
 
 class Table:
-    def __init__(self, graph: Graph, ii: int):
+    def __init__(self, graph: BaselineGraph, ii: int):
         self.graph, self.ii = graph, ii
         self.times: dict[int, int] = {}
         self._claims = {node: self._claims_of(node) for node in graph.uses}

@@ -7,7 +7,7 @@ from functools import partial
 from heapq import heappop, heappush
 from itertools import pairwise
 
-from shadowfill.heuristics.baseline_graph import Frame, Graph, Judge, Times, first_accepted
+from shadowfill.heuristics.baseline_graph import BaselineGraph, Judge, NodeWindows, Times, first_accepted
 from shadowfill.heuristics.baseline_table import Table
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Edge, Problem, Schedule
@@ -42,36 +42,36 @@ def _turns(problem: Problem) -> Iterator[Edge]:
                     yield Edge(read.target, following, 0, laps - read.distance, "anti")
 
 
-def _place(graph: Graph, budget: Budget, frame: Frame) -> Iterator[Times]:
+def _place(graph: BaselineGraph, budget: Budget, windows: NodeWindows) -> Iterator[Times]:
     """The node with the earliest deadline is the one of greatest height."""
-    table, previous = Table(graph, frame.ii), dict[int, int]()
-    unplaced = sorted((frame.latest[node], node) for node in graph.uses)
+    table, previous = Table(graph, windows.ii), dict[int, int]()
+    unplaced = sorted((windows.latest[node], node) for node in graph.uses)
     for _ in range(_BUDGET_RATIO * len(unplaced)):
         if budget.is_spent:
             return
         _, node = heappop(unplaced)
-        time = previous[node] = _choose_time(table, frame, node, previous.get(node))
+        time = previous[node] = _choose_time(table, windows, node, previous.get(node))
         while (other := next(_displaced(table, node, time), None)) is not None:
             if other == node:
                 return
             table.remove(other)
-            heappush(unplaced, (frame.latest[other], other))
+            heappush(unplaced, (windows.latest[other], other))
         table.place(node, time)
         if not unplaced:
             yield table.times
             return
 
 
-def _choose_time(table: Table, frame: Frame, node: int, previous: int | None) -> int:
+def _choose_time(table: Table, windows: NodeWindows, node: int, previous: int | None) -> int:
     """The first free cycle after the placed predecessors; failing that, not the cycle it had before."""
     ready = (
-        table.times[other] + latency - frame.ii * distance
+        table.times[other] + latency - windows.ii * distance
         for other, latency, distance in table.graph.predecessors[node]
         if other in table.times
     )
-    last = frame.latest[node]
-    first = min(last, max([frame.earliest[node], *ready]))
-    for time in range(first, min(last + 1, first + frame.ii)):
+    last = windows.latest[node]
+    first = min(last, max([windows.earliest[node], *ready]))
+    for time in range(first, min(last + 1, first + windows.ii)):
         if table.fits(node, time):
             return time
     return previous + 1 if previous is not None and first <= previous < last else first

@@ -3,18 +3,18 @@
 It aims for each node to meet only predecessors, or only successors, that are placed already.
 """
 
-from bisect import bisect_left
 from collections.abc import Iterator
 
 import networkx as nx
 
-from shadowfill.heuristics.baseline_graph import Graph, Links, longest_paths
+from shadowfill.heuristics.baseline_graph import BaselineGraph
+from shadowfill.ir.dependences import Arc, critical_cycle, lengthen
 
 
-def swing_order(graph: Graph) -> dict[int, bool]:
+def swing_order(graph: BaselineGraph) -> dict[int, bool]:
     """The nodes in order, each with whether a top-down sweep reached it."""
     flow, recurrences = _without_back_edges(graph)
-    depth, height = _levels(graph, graph.successors), _levels(graph, graph.predecessors)
+    depth, height = _levels(graph, graph.arcs), _levels(graph, graph.reversed_arcs)
     length = max(depth.values())
     mobility = {node: length - height[node] - depth[node] for node in depth}
     recurrences.sort(
@@ -46,7 +46,7 @@ def swing_order(graph: Graph) -> dict[int, bool]:
     return order
 
 
-def _without_back_edges(graph: Graph) -> tuple["nx.DiGraph[int]", list[set[int]]]:
+def _without_back_edges(graph: BaselineGraph) -> tuple["nx.DiGraph[int]", list[set[int]]]:
     """The arcs that steer the order, and the recurrences. An arc into a later iteration that closes no
     recurrence stays, as in LLVM, where it passes through a PHI."""
     arcs = [(node, link) for node, links in graph.successors.items() for link in links]
@@ -63,10 +63,11 @@ def _without_back_edges(graph: Graph) -> tuple["nx.DiGraph[int]", list[set[int]]
     return flow, [ring for ring in components if len(ring) > 1 or whole.has_edge(min(ring), min(ring))]
 
 
-def _levels(graph: Graph, links: Links) -> dict[int, int]:
+def _levels(graph: BaselineGraph, arcs: list[Arc]) -> dict[int, int]:
     """The longest path to each node within one iteration."""
-    start, never = dict.fromkeys(links, 0), graph.serial_cycles
-    return longest_paths(links, start, never, dict.fromkeys(links, never)) or start
+    levels = [0] * graph.size
+    lengthen(levels, arcs, graph.serial_cycles)
+    return {node: levels[node] for node in graph.uses}
 
 
 def _node_sets(flow: "nx.DiGraph[int]", recurrences: list[set[int]]) -> Iterator[set[int]]:
@@ -87,9 +88,6 @@ def _node_sets(flow: "nx.DiGraph[int]", recurrences: list[set[int]]) -> Iterator
     yield from nx.weakly_connected_components(flow.subgraph(set(flow) - taken - after - before))
 
 
-def _rec_mii(graph: Graph, members: set[int]) -> int:
-    longest = sum(max(0, *(link.latency for link in graph.successors[node])) for node in members)
-    start, ceiling = dict.fromkeys(sorted(members), 0), dict.fromkeys(members, longest)
-    return bisect_left(
-        range(longest), True, key=lambda ii: longest_paths(graph.successors, start, ii, ceiling) is not None
-    )
+def _rec_mii(graph: BaselineGraph, members: set[int]) -> int:
+    within = [arc for arc in graph.arcs if arc.source in members and arc.target in members]
+    return critical_cycle(graph.size, within)[0]

@@ -1,4 +1,4 @@
-"""The orderings that hold in every schedule of a problem, and longest paths over them.
+"""The dependence graph of a problem, and longest paths over it. Every scheduler starts from these arcs.
 
 Nodes are the ops, then the waits, then the origin: cycle 0 of the iteration.
 """

@@ -33,7 +33,7 @@ _SECONDS_PER_OP = 0.001  # to write a schedule out and judge it, until that has 
 _MOST_RETRIES = 6  # of a schedule that was at its floor until it was written
 
 
-class Judge(Protocol):
+class PlanJudge(Protocol):
     """Keeps the plans that are better than what it has."""
 
     @property
@@ -61,7 +61,9 @@ class SearchReport:
 class BlockSearch:
     """`before` has the launch and the options. `report` is brought up to date as the search goes."""
 
-    def __init__(self, relaxed: Relaxed, before: Scores, judge: Judge, report: SearchReport, budget: Budget):
+    def __init__(
+        self, relaxed: Relaxed, before: Scores, judge: PlanJudge, report: SearchReport, budget: Budget
+    ):
         self._relaxed, self._before, self._judge, self._report = relaxed, before, judge, report
         self._options, self._budget = before.options, replace(budget, listener=None)
         self._seconds_to_write = _SECONDS_PER_OP * len(relaxed.problem.ops)

@@ -106,7 +106,7 @@ class _Span:
         self.times[0] = 0
         for place in range(1, len(nodes)):
             if self.incoming[place]:
-                self._settle(place)
+                self._find_time(place)
 
     def _waits_in_a_row(self, problem: Problem) -> list[int]:
         """The most waits on one path: they cannot share slots."""
@@ -120,7 +120,7 @@ class _Span:
         longest = max(rows, key=len, default=())
         return list(longest)
 
-    def _settle(self, place: int) -> None:
+    def _find_time(self, place: int) -> None:
         sources = [arc.source for arc in self.incoming[place]]
         latencies = np.array([arc.latency for arc in self.incoming[place]], np.int32)
         row = (self.paths[sources, :place] + latencies[:, None]).max(axis=0)

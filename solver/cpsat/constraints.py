@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from shadowfill.ir.dependences import stage_limit, wait_delay
 from shadowfill.ir.problem import ISSUE, Edge, Problem, Use
-from shadowfill.solver.cpsat.time_encoding import Condition, Hold, Life, Point, Read, TimeEncoding
+from shadowfill.solver.cpsat.time_encoding import Condition, Hold, LastRead, Life, Point, TimeEncoding
 from shadowfill.solver.cpsat.variables import Choice, Variables, all_of, opposite
 
 
@@ -196,11 +196,11 @@ def _keep_from_drains(encoding: TimeEncoding, delayed: list[Hold], drains: list[
 
 def _lives(ii: int, problem: Problem, variables: Variables) -> dict[int, Life]:
     """A value is live from its writer's issue to its last read, and for a cycle at least."""
-    reads: dict[int, list[Read]] = defaultdict(list)
+    reads: dict[int, list[LastRead]] = defaultdict(list)
     lasting = set()
     for edge, when in _edges(problem, variables):
         if edge.value is not None:
-            reads[edge.value].append(Read(variables.ops[edge.target], ii * edge.distance, when))
+            reads[edge.value].append(LastRead(variables.ops[edge.target], ii * edge.distance, when))
             is_timed = edge.source == problem.values[edge.value].writer and (
                 problem.cyclic or not edge.distance
             )
@@ -213,7 +213,7 @@ def _lives(ii: int, problem: Problem, variables: Variables) -> dict[int, Life]:
             and (if_kept := all_of([variables.kept.get(value.writer, True)])) is not None
         ):
             start = variables.ops[value.writer]
-            brief = [] if index in lasting else [Read(start, 1)]
+            brief = [] if index in lasting else [LastRead(start, 1)]
             lives[index] = Life(start, (*reads[index], *brief), if_kept)
     return lives
 

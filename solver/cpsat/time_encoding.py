@@ -45,7 +45,7 @@ class Hold(NamedTuple):
     when: Condition = ()
 
 
-class Read(NamedTuple):
+class LastRead(NamedTuple):
     """Ends a life no earlier than `delay` cycles after its point."""
 
     point: Point
@@ -57,7 +57,7 @@ class Life(NamedTuple):
     """From `start` up to the last of `reads`, which lies a cycle after it at least."""
 
     start: Point
-    reads: tuple[Read, ...]
+    reads: tuple[LastRead, ...]
     when: Condition = ()
 
     @property

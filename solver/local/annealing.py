@@ -10,7 +10,7 @@ from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.solver.engine import Objective, Turn
 from shadowfill.solver.local import reordering
 from shadowfill.solver.local.list_schedule import in_slot_order, overflow, retimed
-from shadowfill.solver.local.network import Kernel, Network, network_of
+from shadowfill.solver.local.network import Network, NodeTimes, network_of
 
 _HEAT = 0.0005  # the mean share of the objective by which a move may lose
 _MOVES = {
@@ -55,11 +55,11 @@ class Annealing:
         return Turn(retimed(problem, network.schedule_of(best)), spent)
 
 
-def _as_order(network: Network, schedule: Schedule) -> Kernel:
+def _as_order(network: Network, schedule: Schedule) -> NodeTimes:
     kernel = network.kernel_of(schedule)
     times = kernel.times // kernel.ii * network.size
     times[in_slot_order(network, kernel)] += np.arange(network.size)
-    return Kernel(network.size, times, kernel.merged)
+    return NodeTimes(network.size, times, kernel.merged)
 
 
 class _Mover:
@@ -74,7 +74,7 @@ class _Mover:
         self._pools[reordering.TOGGLE_MERGES] = [np.flatnonzero(nodes["merge"] >= 0).tolist()]
         self._moves = [move for move, weight in _MOVES.items() for _ in range(weight) if self._pools[move][0]]
 
-    def neighbour(self, kernel: Kernel) -> Kernel | None:
+    def neighbour(self, kernel: NodeTimes) -> NodeTimes | None:
         """None if the move changed nothing."""
         random, times, merged = self._random, kernel.times.copy(), kernel.merged.copy()
         move = random.choice(self._moves)
@@ -84,4 +84,4 @@ class _Mover:
         count = 1 if move == reordering.SLIDE else int(_MOST_NODES ** random.random())
         reordering.change(self._tables, times, merged, self._scratch, move, node, distance, count)
         is_same = times.tobytes() == kernel.times.tobytes() and merged.tobytes() == kernel.merged.tobytes()
-        return None if is_same else Kernel(kernel.ii, times, merged)
+        return None if is_same else NodeTimes(kernel.ii, times, merged)

@@ -7,7 +7,7 @@ from shadowfill.ir.dependences import Arc, topological_order
 from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.solver.local import placement
 from shadowfill.solver.local.idle_slots import with_idle_slots
-from shadowfill.solver.local.network import Integers, Kernel, Network, network_of
+from shadowfill.solver.local.network import Integers, Network, NodeTimes, network_of
 
 
 def list_schedule(problem: Problem) -> Schedule | None:
@@ -42,7 +42,7 @@ def retimed(problem: Problem, schedule: Schedule) -> Schedule | None:
     )
 
 
-def in_slot_order(network: Network, kernel: Kernel) -> Integers:
+def in_slot_order(network: Network, kernel: NodeTimes) -> Integers:
     """In a slot, marks come first, and of those the oldest iteration's."""
     shapes = network.tables.nodes["shape"][: network.size]
     takes_slot = np.diff(network.tables.shapes["first_use"])[shapes] > 0
@@ -51,7 +51,7 @@ def in_slot_order(network: Network, kernel: Kernel) -> Integers:
     return np.lexsort((is_op, -laps, takes_slot, slots))
 
 
-def overflow(network: Network, kernel: Kernel) -> int:
+def overflow(network: Network, kernel: NodeTimes) -> int:
     """By how much the pressure sets are over their limits, summed over the slots."""
     excess = np.empty((len(network.tables.spare), kernel.ii), np.int32)
     return placement.overflow(network.tables, kernel.ii, kernel.times, excess)
@@ -66,7 +66,7 @@ def _by_height(network: Network) -> list[int]:
     return sorted(range(network.first_wait), key=lambda op: -height[op])
 
 
-def _in_one_stage(network: Network, ops: list[int], eagerness: int, *, in_order: bool) -> Kernel | None:
+def _in_one_stage(network: Network, ops: list[int], eagerness: int, *, in_order: bool) -> NodeTimes | None:
     problem, laps = network.problem, np.zeros(network.size, np.int64)
     waits = range(network.first_wait, network.end_of_waits)
     for node, wait in zip(waits, problem.waits, strict=True):
@@ -87,7 +87,7 @@ def _placed(
     eagerness: int,
     *,
     in_order: bool,
-) -> Kernel | None:
+) -> NodeTimes | None:
     tables = network.tables
     slowest = np.zeros(network.size, np.int64)
     for edge in network.edges:
@@ -96,8 +96,8 @@ def _placed(
     work = placement.new_workspace(tables, slots // 2)
     work.merged[:], work.window["eagerness"], work.window["in_order"] = merged, eagerness, in_order
     ii = placement.place_all(tables, work, order, laps, slots)
-    return Kernel(ii, work.nodes["time"].copy(), work.merged) if ii else None
+    return NodeTimes(ii, work.nodes["time"].copy(), work.merged) if ii else None
 
 
-def _finished(network: Network, kernel: Kernel | None) -> Schedule | None:
+def _finished(network: Network, kernel: NodeTimes | None) -> Schedule | None:
     return with_idle_slots(network.problem, network.schedule_of(kernel)) if kernel else None

@@ -19,7 +19,7 @@ Integers = NDArray[np.int64]
 Records = Any  # a structured array, whose fields compiled code reads as attributes
 
 
-class Kernel(NamedTuple):
+class NodeTimes(NamedTuple):
     """Times of all nodes, up to a common shift, and a flag for each merge."""
 
     ii: int
@@ -59,7 +59,7 @@ class Network:
         self.edges = _strongest([*rules, *self._wait_edges(), *self._anchor_edges(rules)])
         self.tables = self._tables()
 
-    def kernel_of(self, schedule: Schedule) -> Kernel:
+    def kernel_of(self, schedule: Schedule) -> NodeTimes:
         """A wait that the schedule leaves out stands just before its first need."""
         times = list(schedule.times)
         for wait, time in zip(self.problem.waits, schedule.wait_times, strict=True):
@@ -68,9 +68,9 @@ class Network:
         times += [0] * (self.problem.last is None)
         merged = np.zeros(len(self.problem.merges), np.uint8)
         merged[list(schedule.merged)] = 1
-        return Kernel(schedule.ii, np.array(times, np.int64), merged)
+        return NodeTimes(schedule.ii, np.array(times, np.int64), merged)
 
-    def schedule_of(self, kernel: Kernel) -> Schedule:
+    def schedule_of(self, kernel: NodeTimes) -> Schedule:
         origin = kernel.times[self.anchor] - (0 if self.problem.last is None else kernel.ii - 1)
         times = (kernel.times - origin).tolist()
         merged = frozenset(np.flatnonzero(kernel.merged).tolist())

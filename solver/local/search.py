@@ -8,7 +8,7 @@ from shadowfill.solver.engine import Objective, Turn
 from shadowfill.solver.local import placement
 from shadowfill.solver.local.idle_slots import with_idle_slots
 from shadowfill.solver.local.list_schedule import as_written
-from shadowfill.solver.local.network import Kernel, Network, network_of
+from shadowfill.solver.local.network import Network, NodeTimes, network_of
 
 _EFFORT_PER_NODE = 3e-7  # in one move
 _SAMPLING_SHARE = 0.4  # of the effort, at most, goes into the objective
@@ -19,7 +19,7 @@ class WindowPacking:
     name = "local"
 
     def __init__(self) -> None:
-        self._walk: Walk | None = None
+        self._walk: PackingWalk | None = None
 
     def run(
         self, problem: Problem, start: Schedule | None, objective: Objective, effort: float, budget: Budget
@@ -28,7 +28,7 @@ class WindowPacking:
         if walk is None or walk.network is not network or (start and start.ii < walk.ii):
             if not (start := start or as_written(network)):
                 return Turn(None, 0, is_done=True)
-            walk = self._walk = Walk(network, start, budget.seed)
+            walk = self._walk = PackingWalk(network, start, budget.seed)
         move, sample = (
             _EFFORT_PER_NODE * network.size,
             objective.effort + _SAMPLE_EFFORT_PER_NODE * network.size,
@@ -47,7 +47,7 @@ class WindowPacking:
         return Turn(best, spent)
 
 
-class Walk:
+class PackingWalk:
     """Its best kernel is the one least over the limits, then the shortest, and then the latest."""
 
     def __init__(self, network: Network, start: Schedule, seed: int):
@@ -70,7 +70,7 @@ class Walk:
 
     def best(self) -> Schedule | None:
         """None while it is over the limits."""
-        network, kernel = self.network, Kernel(self.ii, self._times[1], self._merged[1])
+        network, kernel = self.network, NodeTimes(self.ii, self._times[1], self._merged[1])
         if placement.overflow(network.tables, kernel.ii, kernel.times, self._excess[0]):
             return None
         return with_idle_slots(network.problem, network.schedule_of(kernel))

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from small_problems import FEATURES, exhaustive_ii, random_problem
 
-from shadowfill.heuristics.baseline_graph import Graph
+from shadowfill.heuristics.baseline_graph import BaselineGraph
 from shadowfill.heuristics.ims import iterative_schedule
 from shadowfill.heuristics.sms import swing_schedule
 from shadowfill.heuristics.sms_order import swing_order
@@ -72,7 +72,7 @@ def test_a_spent_budget_or_an_op_that_fits_nowhere_gives_none(scheduler):
 
 def test_swing_takes_the_tightest_recurrence_first_and_then_its_neighbours():
     edges = [Edge(0, 1, 1), Edge(1, 2, 4), Edge(2, 1, 4, 1), Edge(2, 3, 1), Edge(4, 4, 2, 1)]
-    assert list(swing_order(Graph(loop(5, edges), frozenset()))) == [2, 1, 4, 3, 0]
+    assert list(swing_order(BaselineGraph(loop(5, edges), frozenset()))) == [2, 1, 4, 3, 0]
 
 
 def test_the_detector_raises_the_ii_and_its_margin_raises_it_further():

@@ -13,8 +13,8 @@ from shadowfill.solver.engine import II
 from shadowfill.solver.local import reordering
 from shadowfill.solver.local.annealing import Annealing
 from shadowfill.solver.local.list_schedule import as_written, in_slot_order, list_schedule, overflow, retimed
-from shadowfill.solver.local.network import Kernel, network_of
-from shadowfill.solver.local.search import Walk, WindowPacking
+from shadowfill.solver.local.network import NodeTimes, network_of
+from shadowfill.solver.local.search import PackingWalk, WindowPacking
 
 FEATURES = ["plain", "block", "drains", "merges", "waits", "clauses"]
 
@@ -41,7 +41,7 @@ def test_every_kernel_on_a_long_walk_is_legal(feature):
     for seed in range(6):
         problem = replace(random_problem(seed, [feature], ops=14), limits={"all": 9})
         network = network_of(problem)
-        walk = Walk(network, as_written(network), seed)
+        walk = PackingWalk(network, as_written(network), seed)
         for _ in range(25):
             walk.run(8)
             assert (best := walk.best()) is None or not check_schedule(problem, best), seed
@@ -66,7 +66,7 @@ def test_any_slide_leaves_an_order_that_can_be_timed(feature):
         kernel, size = network.kernel_of(list_schedule(problem)), network.size
         times = kernel.times // kernel.ii * size
         times[in_slot_order(network, kernel)] += np.arange(size)
-        kernel, scratch = Kernel(size, times, kernel.merged), np.zeros((3, size), np.int64)
+        kernel, scratch = NodeTimes(size, times, kernel.merged), np.zeros((3, size), np.int64)
         for _ in range(60):
             move = rng.randrange(reordering.MOVES if problem.merges else reordering.TOGGLE_MERGES)
             node = problem.merges[0].parts[0] if move == reordering.TOGGLE_MERGES else rng.randrange(size)
