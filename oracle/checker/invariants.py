@@ -122,7 +122,7 @@ def _parts(old: Term, new: Term, may_grow: bool) -> tuple[str, list[_Pair]]:
         return _extracted(old, new)
     if old.args and _head(old) == _head(new):
         return "same", list(zip(old.args, new.args, strict=True))
-    if old.op == "symbol":
+    if old.op == "symbol" and not (may_grow and new.op == "select"):
         return "", []
     joined = [term.args[0].bits for term in (old, new) if term.op == "concat"]
     cuts = range(0, old.bits, 32) if old.bits > 32 else [0, *joined[:1]]

@@ -49,7 +49,7 @@ def test_the_assigner_keeps_a_shifts_amount_out_of_the_last_vgpr(solved):
 @pytest.mark.parametrize(
     ("wrap", "before"),
     [
-        (as_function, "s_nop 0"),
+        (as_function, "s_mov_b32 s2, 64"),
         (as_kernel, "s_and_saveexec_b64 s[6:7], s[8:9]"),
         (as_kernel, "v_writelane_b32 v4, s8, 5 | v_writelane_b32 v8, s8, 5"),
     ],
