@@ -47,14 +47,22 @@ _UNARY: dict[str, Callable[[int], int]] = {
 }
 
 
+def _largest(*values: int) -> int:
+    return max(values)
+
+
+def _union(*values: int) -> int:
+    return reduce(operator.or_, values)
+
+
 def _aligned(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
 
 
 # LLVM's own functions (AMDGPUMCExpr), as they work out on chips with one file for VGPRs and AGPRs.
 _FUNCTIONS: dict[str, Callable[..., int]] = {
-    "max": lambda *values: max(values),
-    "or": lambda *values: reduce(operator.or_, values),
+    "max": _largest,
+    "or": _union,
     "alignto": _aligned,
     "totalnumvgprs": lambda agprs, vgprs: _aligned(vgprs, 4) + agprs if agprs else vgprs,
     "extrasgprs": lambda vcc, flat_scratch, xnack: 6 if flat_scratch else 4 if xnack else 2 * bool(vcc),

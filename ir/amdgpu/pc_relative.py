@@ -111,7 +111,9 @@ class CodeAddresses:
         target = self._target(found, source, is_negated=_is_negated(found, rest))
         if not self._names_place(source) or (target is None and self._names_code(source)):
             self.unresolved.append(getpc.line)
-        elif found.user and found.user.mnemonic == "s_setpc_b64" and target and self._is_local(target, getpc):
+            # The flow graph still gets the label that was meant.
+            target = next((word for word in WORD.findall(source.text) if self._is_local(word, getpc)), None)
+        if found.user and found.user.mnemonic == "s_setpc_b64" and target and self._is_local(target, getpc):
             self.jumps[found.user] = target
             return [found.low, found.high, source]
         return []

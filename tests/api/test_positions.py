@@ -117,6 +117,16 @@ def test_tensiles_jump_backwards_is_followed():
     assert is_refused(text, edited(text, ".Lagain:\ns_mov_b32 s2, 64", "s_mov_b32 s2, 64 | .Lagain:"))
 
 
+@pytest.mark.parametrize("name", ["LLVM's long branch", "a relocation"])
+def test_a_loop_that_a_long_branch_closes_stays_a_loop(name):
+    back = JUMPS[name].replace(".Lout", ".Lloop").replace("s11, 0", "s11, -1")
+    text = edited(
+        LOOP, "s_cbranch_scc1 .Lloop", f"s_cbranch_scc0 .Lout | {back} | s_setpc_b64 s[10:11] | .Lout:"
+    )
+    (loop,) = solved(text).loops
+    assert loop.cycles <= loop.baseline_cycles and not loop.reason
+
+
 def test_a_long_branch_counts_from_right_behind_the_pc():
     text = skipping(JUMPS["LLVM's long branch"] + " | s_setpc_b64 s[10:11]")
     assert is_refused(text, edited(text, ".Lpc:", "s_nop 0 | .Lpc:"))

@@ -95,6 +95,8 @@ def lift(
             glue.union(read[effects.writes[0]], (position, effects.writes[0]))
         latest |= dict.fromkeys(effects.writes, position)
     pinned += [(position, register) for register, position in latest.items() if register in live_at_end]
+    if any(Trait.PC_RELATIVE in effects.traits for effects in code):  # an address is summed up in place
+        pinned += [value for value, _, _ in operands if register_file(value[1]) == "s"]
 
     fixed = {glue[value] for value in pinned}
     members: dict[_Value, list[tuple[Effects, Field]]] = defaultdict(list)
