@@ -1,5 +1,6 @@
 """What the options allow for a block, and how much of that can be written out safely."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import networkx as nx
@@ -39,7 +40,8 @@ def _why_fixed(region: Region) -> str | None:
             return "waves with preloaded arguments start 256 bytes in, where no instruction is known to begin"
         if min(region.blocks) < function.preload_entry:
             return "it lies in the 256 bytes that waves with preloaded arguments skip"
-    flow = nx.DiGraph({index: block.successors for index, block in enumerate(function.blocks)})
+    successors: dict[int, Iterable[int]] = dict(enumerate(block.successors for block in function.blocks))
+    flow = nx.DiGraph(successors)
     entries = {label: index for label, index in function.entries.items() if index}
     for label, index in entries.items():
         if nx.has_path(flow, index, region.blocks[0]):

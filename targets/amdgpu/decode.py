@@ -25,9 +25,7 @@ _UNITS = {
 _MEMORY = (Trait.SMEM, Trait.DS, Trait.VMEM)
 _FENCES = (Trait.OPAQUE, Trait.PC_RELATIVE, Trait.INDEXING)
 _MAKES_NO_CODE = re.compile(r"\.(cfi_\w+|set|section)")
-_PADDING = re.compile(
-    r"\.\w*align.*|\.fill[^,]*,\s*4\s*,\s*(0xbf800000|3212836864)", re.I | re.S
-)  # `s_nop 0`
+_FILL_OF_NOPS = re.compile(r"\.fill[^,]*,\s*4\s*,\s*(0xbf800000|3212836864)", re.I)
 _HARDWARE_REGISTER = re.compile(r"hwreg\(\s*(\w+).*")
 _MODE_ID = 1
 # The streaming hint hides none of them, except in `sc0 nt`, which no atomic or volatile access gets.
@@ -40,8 +38,9 @@ def decode(instruction: Instruction, isa: str) -> Effects:
     if mnemonic == SCHED_BARRIER:
         return Effects(instruction, mnemonic, frozenset({Trait.MARK, Trait.HINT}))
     if mnemonic.startswith("."):
-        kind = Trait.MARK if _MAKES_NO_CODE.fullmatch(mnemonic) else Trait.OPAQUE
-        is_data = kind == Trait.OPAQUE and not _PADDING.fullmatch(instruction.text)  # and may encode anything
+        is_idle = _MAKES_NO_CODE.fullmatch(mnemonic) or _FILL_OF_NOPS.fullmatch(instruction.text)
+        kind = Trait.MARK if is_idle else Trait.OPAQUE
+        is_data = kind == Trait.OPAQUE and "align" not in mnemonic  # and may encode anything
         return Effects(instruction, mnemonic, frozenset({kind, Trait.FENCE, *[Trait.UNKNOWN] * is_data}))
     opcode = forms_of(mnemonic, isa)[0]
     fit = best_fit(instruction, isa)
