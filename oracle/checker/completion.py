@@ -84,7 +84,9 @@ def _counters(machine: Machine, effects: Effects) -> list[tuple[str, bool]]:
         return [(counter, False) for counter in machine.counters]
     if not (effects.accesses or is_cache_control(effects) or Trait.OPAQUE in effects.traits):
         return []
-    return [(count.counter, count.in_order) for count in machine.counts(effects)]
+    found = [(count.counter, count.in_order) for count in machine.counts(effects)]
+    # A flat access is in order in the queue that it does take, and its author may know which that is.
+    return found + [(counter, True) for counter, _ in found if Trait.FLAT in effects.traits]
 
 
 class _Follower:

@@ -100,6 +100,7 @@ def test_a_store_passes_another_address_space_only_if_it_is_no_flag(frame, store
         (f"{STORE} sc1", VM, f"{LOAD} sc1", "wrong waitcnt"),
         ("flat_load_dword v1, v[2:3]", LGKM, WIDE_LOAD, "wrong waitcnt"),
         ("global_load_lds_dword v[2:3], off", VM, WIDE_READ, "wrong waitcnt"),
+        (f"flat_store_dword v[2:3], v0 | {WIDE_LOAD}", "s_waitcnt vmcnt(1)", WRITE, "wrong waitcnt"),
         ("buffer_wbl2 sc1", VM, "global_atomic_add v[4:5], v6, off", "wrong waitcnt"),
     ],
 )
