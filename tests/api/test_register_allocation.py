@@ -87,7 +87,8 @@ def test_a_function_keeps_the_registers_that_its_caller_may_hold():
 @pytest.mark.parametrize("name", ["vgpr_is_agpr", "vgpr_past_offset"])
 def test_vgprs_past_the_offset_are_no_fault_and_keep_their_gain(name):
     assert not solved(case(name)).findings
-    assert solved(case(name)).loops[0].cycles <= 12
+    (loop,) = solved(case(name)).loops
+    assert 2 * loop.cycles < loop.baseline_cycles
 
 
 def test_the_offset_stays_where_two_names_share_a_register():
