@@ -13,6 +13,7 @@ from shadowfill.auditors.findings import AuditFinding, FunctionAudit
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.toolchain import programs
+from shadowfill.toolchain.llc import acceptable
 
 _DIAGNOSTIC = re.compile(r"(?:<stdin>:(\d+):\d+: )?error: (?:<stdin>:(\d+):\d+: )?(.*)")
 _COMPLAINT = re.compile(r"\*\*\* Bad machine code: (.*) \*\*\*")
@@ -94,7 +95,7 @@ class Setup:
         program = programs.find(command[0], {"llc": self.llc, "opt": self.opt}.get(command[0]))
         # Naming the functions of a stack trace takes LLVM seconds.
         arguments = [program, *command[1:], "-disable-symbolication", "-o", "-"]
-        done = programs.run(arguments, text, min(self.hang_seconds, self.budget.seconds_left + 1))
+        done = programs.run(arguments, acceptable(text), min(self.hang_seconds, self.budget.seconds_left + 1))
         if unknown := re.search(r"'.*' is not a recognized processor", done.stderr):
             raise InputError(unknown[0], hint="name one with --mcpu")
         return done

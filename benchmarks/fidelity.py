@@ -14,10 +14,10 @@ from shadowfill.ir.documents import read_table
 from shadowfill.ir.errors import InputError
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.machine import CHIPS, Machine, load_machine
+from shadowfill.timing.calibration import Measurement, changed, fit
 from shadowfill.timing.compute_unit import ComputeUnit
 from shadowfill.timing.launch import Launch
 from shadowfill.timing.rows import encode
-from shadowfill.timing.simulator import Rows
 
 MEASURED = "measured.tsv"
 _COLUMNS = ("loop", "chip", "waves_per_simd", "waves_per_workgroup", "clocks_mean")
@@ -32,14 +32,18 @@ class MeasuredLoop:
     name: str
     machine: Machine
     launch: Launch
-    rows: Rows
+    code: Sequence[Effects]
+    taken: frozenset[int]
     p10: float | None
     mean: float
 
 
 @dataclass(frozen=True)
 class Fidelity:
-    """`distance` is from the nearer end of the measured range, as a fraction of it, and 0 inside."""
+    """`distance` is from the nearer end of the measured range, as a fraction of it, and 0 inside.
+
+    `calibrated_error` is from the measured mean, once `calibrate` has fitted the target to this loop alone.
+    """
 
     loop: str
     chip: str
@@ -52,14 +56,16 @@ class Fidelity:
     clocks_at_double_latency: float
     distance: float
     milliseconds: float
+    calibrated_error: float
 
 
 def compare(loop: MeasuredLoop, memory_latency: int | None = None) -> Fidelity:
     latency = memory_latency or loop.machine.memory_latency
+    rows = encode(loop.machine, loop.code, loop.taken)
 
     def clocks_at(latency: int) -> float:
         unit = ComputeUnit(loop.machine, replace(loop.launch, memory_latency=max(1, latency)))
-        return round(unit.clocks(loop.rows), 1)
+        return round(unit.clocks(rows), 1)
 
     halved, doubled = clocks_at(latency // 2), clocks_at(latency * 2)
     start = thread_time()  # the simulator is loaded by now
@@ -67,8 +73,24 @@ def compare(loop: MeasuredLoop, memory_latency: int | None = None) -> Fidelity:
     milliseconds = round(1000 * (thread_time() - start), 2)
     low, high = sorted((loop.p10 or loop.mean, loop.mean))
     distance = round(clocks / min(max(clocks, low), high) - 1, 4)
-    identity = (loop.name, loop.machine.isa, loop.launch.waves_per_simd, len(loop.rows))
-    return Fidelity(*identity, loop.p10, loop.mean, clocks, halved, doubled, distance, milliseconds)
+    identity = (loop.name, loop.machine.isa, loop.launch.waves_per_simd, len(rows))
+    return Fidelity(
+        *identity,
+        loop.p10,
+        loop.mean,
+        clocks,
+        halved,
+        doubled,
+        distance,
+        milliseconds,
+        _calibrated_error(loop),
+    )
+
+
+def _calibrated_error(loop: MeasuredLoop) -> float:
+    chip, measured = loop.machine.chip, Measurement(loop.code, loop.taken, loop.launch, loop.mean)
+    _, model = measured.modelled(Machine(changed(chip, fit(chip, [measured]))))
+    return round(model.clocks / loop.mean - 1, 4)
 
 
 def median_distance(results: Sequence[Fidelity]) -> float:
@@ -124,7 +146,7 @@ def _measured_loop(folder: Path, row: dict[str, str], target: Path | None) -> Me
         raise InputError(f"the loop `{row['loop']}` has no file {path.name}")
     launch = Launch(waves, group_waves, skew)
     return MeasuredLoop(
-        row["loop"], machine, launch, _read_rows(machine, path), p10, _clocks(row, "clocks_mean")
+        row["loop"], machine, launch, *_read_code(machine, path), p10, _clocks(row, "clocks_mean")
     )
 
 
@@ -153,7 +175,7 @@ def _clocks(row: dict[str, str], column: str) -> float:
     return clocks
 
 
-def _read_rows(machine: Machine, path: Path) -> Rows:
+def _read_code(machine: Machine, path: Path) -> tuple[list[Effects], frozenset[int]]:
     code: list[Effects] = []
     taken = set()
     for line, row in table_rows(path, "opcode", "operands"):
@@ -169,7 +191,7 @@ def _read_rows(machine: Machine, path: Path) -> Rows:
         code.append(effects)
     if not code:
         raise InputError("it lists no instruction", path=str(path))
-    return encode(machine, code, taken)
+    return code, frozenset(taken)
 
 
 def _instruction(opcode: str, shapes: str) -> str:

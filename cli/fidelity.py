@@ -38,12 +38,14 @@ def show_fidelity(
         return
     say(["Clocks for one pass of one wave. The distance is from the nearer end of the measured range.", ""])
     say_table([_line(result) for result in results])
+    calibrated = max(abs(result.calibrated_error) for result in results)
     worst = max(results, key=lambda result: abs(result.distance))
     say(
         [
             "",
             f"Median distance over {len(results)} rows: {distance:.1%}.",
             f"The furthest is {worst.loop}: {worst.distance:+.1%}.",
+            f"Calibrated to each loop alone, the model is at most {calibrated:.1%} from the mean.",
         ]
     )
     say(
@@ -63,6 +65,7 @@ def _line(result: fidelity.Fidelity) -> dict[str, str]:
         "distance": f"{result.distance:+.1%}" if result.distance else "0",
         "latency / 2": f"{result.clocks_at_half_latency:.0f}",
         "latency x 2": f"{result.clocks_at_double_latency:.0f}",
+        "calibrated": f"{result.calibrated_error:+.1%}",
         "ops": str(result.instructions),
         "ms": f"{result.milliseconds:.2f}",
     }

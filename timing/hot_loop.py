@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +56,14 @@ class _Pass:
         return int(self.issued[-1] - self.issued[0])
 
 
+class _Stay(NamedTuple):
+    """When a wave first and last ran a line of the loop."""
+
+    wave: TracedWave
+    first: int
+    last: int
+
+
 def hot_loop(trace: Trace) -> HotLoop:
     """Of all paths round a loop, and all numbers of waves on a SIMD, the pair that takes most time."""
     paths = _passes_by_path(trace)
@@ -62,10 +71,11 @@ def hot_loop(trace: Trace) -> HotLoop:
         hint = "trace a kernel whose main loop makes several passes"
         raise NoLoop("no wave in this trace goes round a loop", path=trace.path, hint=hint)
     lines = max(paths, key=lambda path: _total(paths[path]))
-    units = defaultdict(list)
+    stays = defaultdict(list)
     for wave in trace.waves:
-        units[wave.unit].append(wave)
-    company = {each: _resident(each, units[each.wave.unit]) for each in paths[lines]}
+        if len(times := wave.issued[np.isin(wave.lines, lines)]):
+            stays[wave.unit].append(_Stay(wave, int(times[0]), int(times[-1])))
+    company = {each: _company(each, stays[each.wave.unit]) for each in paths[lines]}
     by_occupancy = defaultdict(list)
     for each, waves in company.items():
         by_occupancy[sum(wave.simd == each.wave.simd for wave in waves)].append(each)
@@ -74,8 +84,8 @@ def hot_loop(trace: Trace) -> HotLoop:
     samples = {each.wave: company[each] for each in passes}
     shapes = Counter(_workgroup(wave, others, is_barrier, lines) for wave, others in samples.items())
     group_waves, skew = shapes.most_common(1)[0][0]
-    resident = median_low(len(company[each]) for each in passes)
-    launch = Launch(waves_per_simd, group_waves, skew, groups=max(1, resident // group_waves))
+    running = median_low(len(company[each]) for each in passes)
+    launch = Launch(waves_per_simd, group_waves, skew, groups=max(1, running // group_waves))
     following = enumerate(zip(lines, (*lines[1:], lines[0]), strict=True))
     times = np.array([each.issued for each in passes])
     return HotLoop(
@@ -114,17 +124,18 @@ def _passes(wave: TracedWave, longest: int) -> Iterator[_Pass]:
         yield from (_Pass(wave, start, stop) for start, stop in pairwise(visits) if stop - start <= longest)
 
 
-def _resident(each: _Pass, unit: Sequence[TracedWave]) -> list[TracedWave]:
+def _company(each: _Pass, stays: Sequence[_Stay]) -> list[TracedWave]:
+    """The waves that are in the loop meanwhile. Older ones can keep a resident wave from getting there."""
     middle = int(each.issued[0]) + each.clocks // 2
-    return [wave for wave in unit if wave.begin <= middle <= wave.end or wave is each.wave]
+    return [stay.wave for stay in stays if stay.first <= middle <= stay.last]
 
 
 def _workgroup(
-    wave: TracedWave, resident: Sequence[TracedWave], is_barrier: NDArray[np.bool_], lines: Sequence[int]
+    wave: TracedWave, company: Sequence[TracedWave], is_barrier: NDArray[np.bool_], lines: Sequence[int]
 ) -> tuple[int, int]:
     """Its size and skew. Its waves leave their nth barriers together, wherever in the code those are."""
     if not is_barrier[list(lines)].any():
-        return min(_USUAL_GROUP, len(resident)), 0
+        return min(_USUAL_GROUP, len(company)), 0
 
     def releases(one: TracedWave) -> Integers:
         return one.issued[is_barrier[one.lines]][:_BARRIERS_COMPARED]
@@ -134,7 +145,7 @@ def _workgroup(
         return bool(apart) and np.percentile(apart, 75) <= _RELEASE_CLOCKS
 
     own = releases(wave)
-    members = list(filter(is_member, resident))
+    members = list(filter(is_member, company))
     entries = ((each, np.flatnonzero(each.lines == lines[0])) for each in members)
     before = {int(is_barrier[each.lines[: visits[0]]].sum()) for each, visits in entries if len(visits)}
     return len(members), int(len(before) > 1)

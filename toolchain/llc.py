@@ -31,7 +31,7 @@ class Llc:
         """Raises ToolError if llc refuses the text, crashes or hangs."""
         command = [programs.find("llc", self.chosen), *self.flags, *flags, "-x=mir" if mir else "-x=ir"]
         command.append("-disable-symbolication")  # naming the functions of a stack trace takes seconds
-        return programs.run([*command, "-o", "-"], text.removeprefix("\ufeff"), self.seconds)
+        return programs.run([*command, "-o", "-"], acceptable(text), self.seconds)
 
     def read(self, text: str, path: str, *flags: str, mir: bool = False) -> str:
         """The output for a user's own text, so that a failure is an InputError."""
@@ -39,6 +39,11 @@ class Llc:
             return self.run(text, *flags, mir=mir).stdout
         except ToolError as error:
             raise refusal(error, text, path) from None
+
+
+def acceptable(text: str) -> str:
+    """LLVM takes no byte-order mark, nor MIR whose last line has no end."""
+    return text.removeprefix("\ufeff").removesuffix("\n") + "\n"
 
 
 def target_flags(triple: str | None, cpu: str | None) -> tuple[str, ...]:

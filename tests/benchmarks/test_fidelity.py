@@ -41,6 +41,7 @@ def test_the_distance_is_from_the_nearer_end_of_the_range(folder):
     result = json.loads(bench(folder, "--json").stdout)
     figures = [(row["clocks"], row["distance"]) for row in result["rows"]]
     assert figures == [(172, 0), (88, -0.12), (660, 0.2), (320, 0)]
+    assert abs(result["rows"][2]["calibrated_error"]) < 0.02
     assert result["median_distance"] == 0.06
     assert result["rankings"] == [{"loop": "k", "variant": "k_short", "measured": 2.0, "model": 1.955}]
     assert "Median distance over 4 rows: 6.0%" in bench(folder).stdout

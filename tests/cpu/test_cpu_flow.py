@@ -55,7 +55,9 @@ def test_other_line_ends_give_the_same_code(tmp_path, name, end):
     text = ir_of(HYDRO, "cortex-m7", "-fPIC")
     if name == "k.mir":
         text = Llc(("-O3",)).run(text, "-stop-before=pipeliner").stdout
-    usual, other = (solve(tmp_path, text.replace("\n", each), name, scheduler="ims") for each in ("\n", end))
+    usual, other = (
+        solve(tmp_path, text.rstrip().replace("\n", each), name, scheduler="ims") for each in ("\n", end)
+    )
     assert other.loops[0].schedule
     assert other.text == usual.text
 
