@@ -49,6 +49,7 @@ _RATES = (
     Figure("vmem_path.dword", 1, 64),
     Figure("lds_banks.bytes_per_clock", 16, 512),
     Figure("lds_port.clocks_per_dword", 1, 32),
+    Figure("classes.trans.valu", 1, 8),
     Figure("issue.barrier", 1, 64),
     Figure("issue.taken_branch", 1, 32),
     Figure("issue.valu_to_memory", 1, 8),

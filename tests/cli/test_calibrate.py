@@ -63,7 +63,7 @@ def run(*arguments):
     [
         (loop_of(memory=2000), "vmem", 500),
         (loop_of(memory=320), "vmem", 80),
-        (loop_of(memory=800, lds=300), "lds", 75),
+        (loop_of(memory=load_machine("gfx942").memory_latency, lds=300), "lds", 75),
     ],
 )
 def test_the_latency_that_differs_is_found_and_written(loop, key, slots):
