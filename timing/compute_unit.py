@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shadowfill.ir.errors import InputError
 from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
 from shadowfill.targets.amdgpu.machine import Machine
 from shadowfill.timing import simulator as core
@@ -67,6 +68,10 @@ class ComputeUnit:
         group_waves = min(launch.group_waves, room)
         self.groups = launch.groups or room // group_waves
         self.waves = self.groups * group_waves
+        if not 0 < self.waves <= core.MOST_WAVES:
+            raise InputError(
+                f"a compute unit of {self.waves} waves cannot be timed; the most is {core.MOST_WAVES}"
+            )
         used = min(self.simds, self.waves)
         ports = ceil(used / chip.lds_port.simds)
         # How many waves share one of each of `RESOURCES`.

@@ -13,7 +13,9 @@ from shadowfill.timing.stalls import CAUSES, COUNTERS, idle_spans
 
 Clocks = NDArray[np.float64]
 
-_TRACED = Effort((0.7,), 12, 3)
+_START = 0.7
+# It traces as many laps, within these limits, as have about so many instructions.
+_FEWEST_LAPS, _MOST_LAPS, _TRACED = 4, 12, 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +44,10 @@ class Profile:
 def profile(unit: ComputeUnit, rows: Rows) -> Profile:
     """At least one row must take a slot."""
     clocks = unit.clocks(rows)
-    trace = unit.run(rows, _TRACED.starts[0], _TRACED, traced=True).trace
-    trace = _timed_laps(trace, int(np.flatnonzero(rows[:, core.HOLD])[-1]))
+    laps = min(max(_TRACED // (unit.waves * len(rows)), _FEWEST_LAPS), _MOST_LAPS)
+    effort = Effort((_START,), laps, warm_up=laps // 4)
+    trace = unit.run(rows, _START, effort, traced=True).trace
+    trace = _timed_laps(trace, int(np.flatnonzero(rows[:, core.HOLD])[-1]), effort.warm_up)
     place, spent = trace[:, core.ROW], trace[:, core.ENDED] - trace[:, core.ARRIVED]
     scale = clocks / spent.sum()
 
@@ -69,9 +73,9 @@ def profile(unit: ComputeUnit, rows: Rows) -> Profile:
     return Profile(clocks, stalls, gaps, busy, trace, unit.simds)
 
 
-def _timed_laps(trace: Table, last_row: int) -> Table:
+def _timed_laps(trace: Table, last_row: int, warm_up: int) -> Table:
     """Whole laps only, so that every row counts equally often."""
     ends = trace[trace[:, core.ROW] == last_row]
     done = np.bincount(ends[:, core.WAVE], minlength=trace[:, core.WAVE].max() + 1)
     laps = trace[:, core.LAP]
-    return trace[(laps >= _TRACED.warm_up) & (laps < done[trace[:, core.WAVE]])]
+    return trace[(laps >= warm_up) & (laps < done[trace[:, core.WAVE]])]

@@ -52,7 +52,8 @@ _NEVER = 1 << 40
 # A key orders issues: the slot, then a rank. In a SIMD that is the priority reversed, a bit for all but
 # MFMAs, and the wave's number.
 _WAVE_BITS, _PRIORITY_BIT, _RANK_BITS = 12, 13, 15
-_WAVE_MASK, _RANK_MASK, _LOWEST = (1 << _WAVE_BITS) - 1, (1 << _RANK_BITS) - 1, 3
+MOST_WAVES = 1 << _WAVE_BITS
+_WAVE_MASK, _RANK_MASK, _LOWEST = MOST_WAVES - 1, (1 << _RANK_BITS) - 1, 3
 
 
 @compiled

@@ -159,6 +159,7 @@ def _lds_cost(chip: Chip, cost: Cost, shape: Shape, opcode: str) -> Cost:
     return replace(
         cost,
         port="lds",
+        valu=0,
         hold=max(cost.hold, sending),
         dwords=dwords,
         service=max(sending, bank_slots(chip, dwords)),
@@ -174,6 +175,7 @@ def _vmem_cost(chip: Chip, cost: Cost, shape: Shape, opcode: str) -> Cost:
     return replace(
         cost,
         port="vmem",
+        valu=0,
         dwords=dwords,
         service=chip.vmem_path.wider if dwords > 1 else chip.vmem_path.dword,
         latency=min(cost.latency, chip.vmem_cache.latency) if shape.is_scratch else cost.latency,

@@ -35,6 +35,7 @@ class Machine:
         self.counters: dict[str, int] = chip.counters.model_dump(exclude={"source"})
         self._kind = lru_cache(REMEMBERED)(Classifier(chip).kind)
         self._decoded = lru_cache(REMEMBERED)(decode)
+        self.with_latencies = cache(self._with_latencies)
 
         bridged = {name: rule for name, rule in chip.hazards.items() if rule.between}
         self._bridges = {rule.between for rule in bridged.values()}
@@ -91,7 +92,7 @@ class Machine:
     def is_bridge(self, effects: Effects) -> bool:
         return not self._bridges.isdisjoint(self._kind(effects).groups)
 
-    def with_latencies(self, factor: float) -> "Machine":
+    def _with_latencies(self, factor: float) -> "Machine":
         """The same chip with memory that takes `factor` times as long."""
         classes = {
             name: timing.model_copy(update={"latency": max(1, round(timing.latency * factor))})

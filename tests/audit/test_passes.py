@@ -79,8 +79,10 @@ def test_a_constant_with_its_selector_set_is_only_uncertain():
     assert (result.exit_status, doubted) == (3, ["imm_high_half"])
 
 
-def test_ir_is_lowered_first_and_its_test_says_how():
-    result = shadowfill.audit("unpack", DATA / "unpack-imm.ll", mcpu="gfx942")
+def test_ir_is_lowered_first_and_its_test_says_how(tmp_path):
+    target = tmp_path / "chip.toml"
+    target.write_text("version = 1\nmatrix_pipe.drain = 0\n")  # then the split is a loss, and is reported
+    result = shadowfill.audit("unpack", DATA / "unpack-imm.ll", mcpu="gfx942", target=target)
     assert result.verdict == "ok" and [each.figures["splits"] for each in result.functions] == [0, 1]
     assert re.fullmatch(r"llc .*-stop-before=\S+ %s -o - \| llc .*-x=mir -o -", result.findings[0].run)
 

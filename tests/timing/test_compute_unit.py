@@ -5,6 +5,7 @@ import pytest
 from random_code import random_code
 from snippets import decoded, kernel_loop
 
+from shadowfill.ir.errors import InputError
 from shadowfill.targets.amdgpu.machine import load_machine
 from shadowfill.timing import simulator as core
 from shadowfill.timing.compute_unit import QUICK, ComputeUnit, Effort
@@ -197,3 +198,8 @@ def test_a_profile_accounts_for_every_clock(launch):
         spent.clocks, rel=0.02
     )
     assert 0 < max(spent.busy.values()) <= 1
+
+
+def test_a_unit_of_too_many_waves_is_refused():
+    with pytest.raises(InputError, match="cannot be timed"):
+        ComputeUnit(load_machine("gfx942"), Launch(2000))
