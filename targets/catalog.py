@@ -57,7 +57,7 @@ def _figures(chip: Chip) -> Iterator[tuple[str, str, str]]:
             )
     yield "issue.simple_valu", chip.issue.simple_valu, chip.issue.source
     for name, form in chip.errata.forms.items():
-        yield f"errata.forms.{name}", form.cure, form.source
+        yield f"errata.forms.{name}", f"{form.cure} ({form.source})", chip.errata.source
     for name, timing in chip.classes.items():
         yield f"classes.{name}", ", ".join(_costs(timing)) or "one slot", timing.source
     for name, rule in chip.hazards.items():

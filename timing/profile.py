@@ -52,7 +52,7 @@ def profile(unit: ComputeUnit, rows: Rows) -> Profile:
     scale = clocks / spent.sum()
 
     def by_row(slots: Table) -> Clocks:
-        return np.bincount(place, slots, len(rows)) * scale
+        return np.asarray(np.bincount(place, slots, len(rows)) * scale)
 
     spans = idle_spans(rows, trace)
     stalls: dict[str, Clocks] = {}

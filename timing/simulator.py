@@ -227,7 +227,7 @@ def _issue_matrix(simds: Table, simd: int, rows: Rows, row: int, now: int) -> in
     simds[simd, _SIMPLE] = simds[simd, PAIRED] = simds[simd, VECTOR] = valu
     simds[simd, _PIPE], simds[simd, MATRIX] = pipe, max(pipe, valu)
     simds[simd, PACKED] = max(simds[simd, PACKED], max(pipe + rows[row, DRAIN], valu))
-    return max(pipe, valu)
+    return int(max(pipe, valu))
 
 
 @compiled
