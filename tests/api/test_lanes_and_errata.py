@@ -1,4 +1,4 @@
-"""`solve` gains without a rewrite that its checker has to refuse, where lanes that are off or errata count."""
+"""`solve` offers no rewrite that its checker has to refuse, where lanes that are off or errata count."""
 
 import re
 
