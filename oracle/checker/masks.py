@@ -113,9 +113,9 @@ def _confined_results(effects: Effects, confined: Confined) -> Iterator[_Half]:
             if (EXEC[half], half) in confined:
                 yield from ((register, half) for register in effects.writes[half::2])
         elif opcode.endswith("saveexec_b64"):
-            saved, source = (EXEC[half], half) in confined, _holds(operands[1], half, confined)
+            saved, given = (EXEC[half], half) in confined, _holds(operands[1], half, confined)
             yield from [(operands[0].registers[half], half)] * saved
-            yield from [(EXEC[half], half)] * _combined(opcode.replace("_saveexec", ""), source, saved)
+            yield from [(EXEC[half], half)] * _combined(opcode.replace("_saveexec", ""), given, saved)
         elif opcode.startswith("s_") and opcode.endswith("_b64") and len(effects.writes) > 1:
             yield from [(effects.writes[half], half)] * _made(effects, half, confined)
         elif opcode in ("v_writelane_b32", "v_readlane_b32") and operands[2].constant is not None:
