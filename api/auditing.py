@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from shadowfill.auditors.auditor import Auditor, Setup, Source
-from shadowfill.auditors.findings import AuditResult, Group
+from shadowfill.auditors.findings import AuditResult, FindingGroup
 from shadowfill.auditors.runner import auditor_of, files_in, generated, run_audit
 from shadowfill.flows.options import Options
 from shadowfill.flows.outputs import input_files, unused_name
@@ -79,7 +79,7 @@ def audit(
     return replace(result, groups=tuple(_saved(group, folder, read) for group in result.groups))
 
 
-def _saved(group: Group, folder: Path, inputs: list[Path]) -> Group:
+def _saved(group: FindingGroup, folder: Path, inputs: list[Path]) -> FindingGroup:
     """The folder may hold the inputs, as when the tests of an earlier audit are audited again."""
     if not (group.test and group.test_name):
         return group

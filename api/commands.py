@@ -68,9 +68,10 @@ def verify(
     chosen = make_options(options)
     budget = make_budget(chosen, stop, None)
     old, new = read_text(Path(before)), read_text(Path(after))
-    return until_interrupted(
+    verdict: Verification = until_interrupted(
         lambda: verification.verify(str(before), old, str(after), new, chosen, budget), budget
     )
+    return verdict
 
 
 def _path(file: File | None) -> Path | None:

@@ -85,7 +85,7 @@ class FileAudit:
 
 
 @dataclass(frozen=True)
-class Group:
+class FindingGroup:
     """The `count` findings of one cause. `test` is a lit test for `example`, to be saved as `test_name`."""
 
     example: AuditFinding
@@ -104,7 +104,7 @@ class AuditResult:
 
     subject: str
     files: tuple[FileAudit, ...]
-    groups: tuple[Group, ...]
+    groups: tuple[FindingGroup, ...]
     seconds: float
 
     @property

@@ -14,7 +14,7 @@ from shadowfill.heuristics.live_reg import first_filter, packed_by_llvm
 from shadowfill.ir.llvm_ir import IrFunction, line_in_source, read_ir
 from shadowfill.ir.llvm_ir_webs import Webs
 from shadowfill.oracle.live_reg import prove_same
-from shadowfill.solver.cpsat.live_reg import Choice, Cost, best_packing, cost_of
+from shadowfill.solver.cpsat.live_reg import Choice, RewriteCost, best_packing, cost_of
 
 # The pass also widens constant loads, which has nothing to do with its choice.
 _PASS = ("-passes=amdgpu-late-codegenprepare", "-amdgpu-late-codegenprepare-widen-constant-loads=false", "-S")
@@ -24,7 +24,7 @@ _PASS = ("-passes=amdgpu-late-codegenprepare", "-amdgpu-late-codegenprepare-wide
 class _Decision:
     webs: Webs
     packed: frozenset[str]
-    cost: Cost
+    cost: RewriteCost
     best: Choice
 
     @property
@@ -69,7 +69,7 @@ def _decide(webs: Webs, after: IrFunction | None, setup: Setup) -> _Decision:
 
 def _real_costs(
     subject: Subject, beaten: Mapping[str, _Decision], setup: Setup
-) -> dict[str, tuple[Cost, Cost]]:
+) -> dict[str, tuple[RewriteCost, RewriteCost]]:
     """What llc makes of the decision and of the best one, for each function whose rewrite is proved."""
     if not beaten:
         return {}
@@ -99,7 +99,9 @@ def _faults(
         yield AuditFinding(kind="uncertain", cause="not-proved", message=proof.message, line=line)
 
 
-def _miss(decision: _Decision, was: Cost, now: Cost, source: Source, setup: Setup) -> AuditFinding:
+def _miss(
+    decision: _Decision, was: RewriteCost, now: RewriteCost, source: Source, setup: Setup
+) -> AuditFinding:
     function = decision.webs.function
     to_pack, to_spread = decision.best.packed - decision.packed, decision.packed - decision.best.packed
     advice = [
@@ -129,7 +131,7 @@ def _listed(names: Collection[str]) -> str:
 
 
 def _figures(
-    decision: _Decision, after: IrFunction | None, real: tuple[Cost, Cost] | None, setup: Setup
+    decision: _Decision, after: IrFunction | None, real: tuple[RewriteCost, RewriteCost] | None, setup: Setup
 ) -> dict[str, object]:
     webs = decision.webs
     figures: dict[str, object] = {

@@ -11,7 +11,7 @@ from shadowfill.ir.llvm_ir import IrModule, read_ir
 from shadowfill.ir.llvm_ir_webs import Features, Form, Webs
 from shadowfill.ir.llvm_ir_writer import write_ir
 from shadowfill.oracle.live_reg import Proof, prove_same
-from shadowfill.solver.cpsat.live_reg import Cost, weight
+from shadowfill.solver.cpsat.live_reg import RewriteCost, weight
 
 Packing = Mapping[str, Collection[str]]  # by function, the values that cross blocks packed
 
@@ -54,7 +54,7 @@ def proofs(subject: Subject, text: str, functions: Collection[str], setup: Setup
     }
 
 
-def measured(subject: Subject, text: str, setup: Setup) -> dict[str, Cost]:
+def measured(subject: Subject, text: str, setup: Setup) -> dict[str, RewriteCost]:
     """By function, all instructions in llc's assembly, weighted by loop depth, and the VGPRs."""
     assembly = setup.run(["llc", *subject.flags, "-O3"], text).stdout
     costs = {}
@@ -63,7 +63,7 @@ def measured(subject: Subject, text: str, setup: Setup) -> dict[str, Cost]:
         vgprs = re.search(r"; NumVgprs: (\d+)|\.num_vgpr, \D*(\d+)", body)
         code = body.partition(".Lfunc_end")[0].partition("\t.section\t.rodata")[0]
         blocks = re.split(r"^(?:\.?LBB\w+|; %bb\.\d+):", code, flags=re.M)
-        costs[name] = Cost(sum(map(_weighted, blocks)), int(vgprs[1] or vgprs[2]) if vgprs else 0)
+        costs[name] = RewriteCost(sum(map(_weighted, blocks)), int(vgprs[1] or vgprs[2]) if vgprs else 0)
     return costs
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 
 from shadowfill.auditors.auditor import OUT_OF_TIME, Auditor, PassFailed, Setup, Source
-from shadowfill.auditors.findings import AuditFinding, AuditResult, FileAudit, FunctionAudit, Group
+from shadowfill.auditors.findings import AuditFinding, AuditResult, FileAudit, FindingGroup, FunctionAudit
 from shadowfill.auditors.functions import alone, functions_of
 from shadowfill.auditors.shrink import shrink
 from shadowfill.ir.errors import InputError
@@ -100,7 +100,7 @@ def _named(audit: FunctionAudit) -> FunctionAudit:
     return replace(audit, findings=tuple(replace(each, function=audit.name) for each in audit.findings))
 
 
-def grouped(files: Iterable[FileAudit], sources: dict[str, Source]) -> list[Group]:
+def grouped(files: Iterable[FileAudit], sources: dict[str, Source]) -> list[FindingGroup]:
     """Faults first. The example of a group is in its shortest function."""
     members: dict[tuple[str, str], list[tuple[str, AuditFinding]]] = defaultdict(list)
     for file in files:
@@ -110,7 +110,7 @@ def grouped(files: Iterable[FileAudit], sources: dict[str, Source]) -> list[Grou
     groups = []
     for found in members.values():
         path, example = min(found, key=lambda each: lengths(each[0]).get(each[1].function, math.inf))
-        groups.append(Group(example, path, len(found)))
+        groups.append(FindingGroup(example, path, len(found)))
     return sorted(
         groups, key=lambda each: (("wrong", "unknown", "ok").index(each.example.verdict), -each.count)
     )
@@ -122,7 +122,7 @@ def _lengths(source: Source) -> dict[str, int]:
     return {piece.name: end - piece.line for piece, end in zip(pieces, ends, strict=False)}
 
 
-def _with_test(group: Group, auditor: Auditor, source: Source, setup: Setup) -> Group:
+def _with_test(group: FindingGroup, auditor: Auditor, source: Source, setup: Setup) -> FindingGroup:
     shown = group.example
     suffix = Path(source.path).suffix
     if not shown.run and suffix != ".json":

@@ -12,8 +12,8 @@ from shadowfill.auditors.unpack_choice import Splits, best_splits, with_splits
 from shadowfill.auditors.unpack_inputs import generate
 from shadowfill.auditors.unpack_splits import (
     PACKED,
-    Change,
-    Complaint,
+    Replacement,
+    VerifierComplaint,
     changes,
     complaints,
     rejected,
@@ -69,8 +69,8 @@ def _refuse_virtual_registers(subject: MirSubject) -> None:
 def _faults(
     subject: MirSubject,
     function: MirFunction,
-    made: Sequence[Change],
-    said: Sequence[Complaint],
+    made: Sequence[Replacement],
+    said: Sequence[VerifierComplaint],
     machine: Machine,
     setup: Setup,
 ) -> Iterator[AuditFinding]:

@@ -31,7 +31,7 @@ _OTHER_WORK = re.compile(
 
 
 @dataclass(frozen=True)
-class Change:
+class Replacement:
     """In a block, `new` stands where `old` stood."""
 
     old: tuple[MirInstruction, ...]
@@ -42,7 +42,7 @@ class Change:
         return len(self.old) == 1 and self.old[0].opcode in PACKED and len(self.new) == 2
 
 
-def changes(before: MirFunction, after: MirFunction) -> Iterator[Change]:
+def changes(before: MirFunction, after: MirFunction) -> Iterator[Replacement]:
     blocks = {block.number: block.instructions for block in after.blocks}
     for block in before.blocks:
         old, new = block.instructions, blocks.get(block.number, ())
@@ -54,7 +54,7 @@ def changes(before: MirFunction, after: MirFunction) -> Iterator[Change]:
                 None, [each.text for each in old], [each.text for each in new], autojunk=False
             )
             runs = [(old[a:b], new[c:d]) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
-            paired = [change for run in runs for change in _in_place(*run) or [Change(*run)]]
+            paired = [change for run in runs for change in _in_place(*run) or [Replacement(*run)]]
         yield from paired
 
 
@@ -62,14 +62,14 @@ def _compared(code: Sequence[MirInstruction]) -> tuple[MirInstruction, ...]:
     return tuple(each for each in code if not _OTHER_WORK.match(each.text))
 
 
-def _in_place(old: Sequence[MirInstruction], new: Sequence[MirInstruction]) -> list[Change] | None:
+def _in_place(old: Sequence[MirInstruction], new: Sequence[MirInstruction]) -> list[Replacement] | None:
     """The splits, if nothing else has happened than that packed ops gave way to two instructions each."""
     found, at = [], 0
     for instruction in old:
         if at < len(new) and new[at].text == instruction.text:
             at += 1
         elif instruction.opcode in PACKED:
-            found.append(Change((instruction,), tuple(new[at : at + 2])))
+            found.append(Replacement((instruction,), tuple(new[at : at + 2])))
             at += 2
         else:
             return None
@@ -77,16 +77,16 @@ def _in_place(old: Sequence[MirInstruction], new: Sequence[MirInstruction]) -> l
 
 
 @dataclass(frozen=True)
-class Complaint:
+class VerifierComplaint:
     """What LLVM's machine verifier says of an instruction."""
 
     text: str
     instruction: str
 
 
-def complaints(subject: MirSubject, after: MirFile, setup: Setup) -> Mapping[str, list[Complaint]]:
+def complaints(subject: MirSubject, after: MirFile, setup: Setup) -> Mapping[str, list[VerifierComplaint]]:
     """By function. The verifier stops at the first bad one, so it is run again on those that follow."""
-    found: dict[str, list[Complaint]] = {}
+    found: dict[str, list[VerifierComplaint]] = {}
     command, waiting = subject.command("-run-pass=none"), list(after.functions)
     module = "".join(after.lines[: waiting[0].lines.start - 2]) if waiting else ""
     while waiting:
@@ -98,12 +98,14 @@ def complaints(subject: MirSubject, after: MirFile, setup: Setup) -> Mapping[str
             said, names = _COMPLAINT.findall(error.stderr), [each.name for each in waiting]
             if not said or said[0][1] not in names:
                 raise PassFailed(setup.failure(command, error)) from None
-            found[said[0][1]] = [Complaint(text, instruction) for text, _, instruction in said]
+            found[said[0][1]] = [VerifierComplaint(text, instruction) for text, _, instruction in said]
             waiting = waiting[names.index(said[0][1]) + 1 :]
     return found
 
 
-def rejected(complaint: Complaint, made: Sequence[Change]) -> tuple[AuditFinding, Change | None]:
+def rejected(
+    complaint: VerifierComplaint, made: Sequence[Replacement]
+) -> tuple[AuditFinding, Replacement | None]:
     """A finding for what the verifier says, and the change that it speaks of."""
     words = _words(complaint.instruction)
     change = next((each for each in made for new in each.new if _words(new.text) == words), None)
@@ -140,7 +142,7 @@ def _short(instruction: str) -> str:
 
 
 def value_faults(
-    function: MirFunction, change: Change, machine: Machine, setup: Setup
+    function: MirFunction, change: Replacement, machine: Machine, setup: Setup
 ) -> Iterator[AuditFinding]:
     """Whether the new instructions leave every register as the old did. Flags are for the verifier."""
     if any(map(_selects_from_constant, change.old)):

@@ -24,7 +24,7 @@ _LEAST_AGREEMENT = 0.99
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row:
+class AuditRow:
     """One function. `cost` is that of LLVM's choice, in the audit's own unit.
 
     `llc_gain` is what the best packing gains in llc's code. A fault is `unconfirmed` if nothing but
@@ -48,19 +48,19 @@ def generated_inputs(suite: str, count: int, seed: int) -> list[Source]:
     return list(generated(auditor_of(suite), count, Setup(budget=Budget.of(0, seed=seed))))
 
 
-def rows(suite: str, source: Source | Path, seconds: float = _SECONDS_A_FILE) -> list[Row]:
+def rows(suite: str, source: Source | Path, seconds: float = _SECONDS_A_FILE) -> list[AuditRow]:
     started = sum(os.times()[:4])
     found = list(_rows(suite, source, seconds))
     return [replace(row, seconds=(sum(os.times()[:4]) - started) / len(found)) for row in found]
 
 
-def _rows(suite: str, source: Source | Path, seconds: float) -> Iterator[Row]:
+def _rows(suite: str, source: Source | Path, seconds: float) -> Iterator[AuditRow]:
     (file,) = run_audit(auditor_of(suite), [source], Setup(budget=Budget.of(seconds)), tests=False).files
     if file.error:
         raise file.error
     for function in file.functions:
         figures, faults = function.figures, [each for each in function.findings if each.verdict == "wrong"]
-        yield Row(
+        yield AuditRow(
             suite=suite,
             path=file.path,
             function=function.name,
@@ -74,7 +74,7 @@ def _rows(suite: str, source: Source | Path, seconds: float) -> Iterator[Row]:
         )
 
 
-def _report(title: str, found: Sequence[Row]) -> bool:
+def _report(title: str, found: Sequence[AuditRow]) -> bool:
     judged = [row for row in found if row.port_agrees is not None]
     differing = [row.function for row in judged if not row.port_agrees]
     causes = Counter(cause for row in found for cause in row.faults + row.others)

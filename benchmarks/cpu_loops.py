@@ -33,7 +33,7 @@ _LLC_FLAGS = {"llc default": (), "llc tuned": TUNED}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row:
+class CpuLoopRow:
     """`cycles` is None if the loop is not pipelined, and `is_right` if the code cannot be run.
 
     `spills` are the spills and reloads of one iteration.
@@ -57,7 +57,7 @@ class Row:
 
 def loop_rows(
     file: Path, cpu: str, options: Options, only: Collection[str] = (*_SCHEDULERS, "llc")
-) -> list[Row]:
+) -> list[CpuLoopRow]:
     """For a file of C or IR with one loop: our schedulers with true latencies, then llc and ours with LLVM's.
 
     Against llc, the optimum may have as many stages as llc took.
@@ -93,11 +93,11 @@ class _Subject:
     def _is_right(self, assembly: str) -> bool | None:
         return None if self.expected is None else self._run(assembly) == self.expected
 
-    def own_row(self, options: Options) -> Row:
+    def own_row(self, options: Options) -> CpuLoopRow:
         budget = Budget.of(options.time_limit, options.workers or 1, options.seed)
         result = flow.solve(self.path, self.source.text, options, budget, ".s")
         (loop,) = result.loops
-        return Row(
+        return CpuLoopRow(
             loop=self.name,
             cpu=self.source.table.name,
             scheduler=options.scheduler,
@@ -114,8 +114,8 @@ class _Subject:
             pressure=loop.pressure,
         )
 
-    def llc_row(self, name: str, flags: Sequence[str]) -> Row:
-        row = Row(
+    def llc_row(self, name: str, flags: Sequence[str]) -> CpuLoopRow:
+        row = CpuLoopRow(
             loop=self.name, cpu=self.source.table.name, scheduler=name, latencies="llvm", status="crash"
         )
         try:
@@ -141,8 +141,8 @@ def _compiled(file: Path, options: Options) -> CpuSource:
     )
 
 
-def _line(rows: Sequence[Row]) -> str:
-    def cell(row: Row) -> str:
+def _line(rows: Sequence[CpuLoopRow]) -> str:
+    def cell(row: CpuLoopRow) -> str:
         marks = "*" * (row.scheduler == "optimal" and row.status != "optimal") + "!" * (row.is_right is False)
         return f"{row.cycles or '-'}{marks}" + (f" ({row.spills:.3g})" if row.spills else "")
 
@@ -150,7 +150,7 @@ def _line(rows: Sequence[Row]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def summary(results: Sequence[Sequence[Row]]) -> Iterator[str]:
+def summary(results: Sequence[Sequence[CpuLoopRow]]) -> Iterator[str]:
     """Each of `results` is what `loop_rows` gave."""
     proved = [rows[0] for rows in results if rows[0].status == "optimal"]
     yield f"proved optimal: {len(proved)} of {len(results)}"

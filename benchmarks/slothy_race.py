@@ -30,7 +30,7 @@ ROW_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Row:
+class RaceRow:
     """A `capped` run was stopped, so its `seconds` are less than a proof would have taken.
 
     `faults` are the rules of the loop graph that SLOTHY's schedule breaks: none, if the graph is faithful.
@@ -46,7 +46,7 @@ class Row:
     faults: tuple[str, ...] = ()
 
 
-def race(loop: Path, cap: float, workers: int) -> Iterator[Row]:
+def race(loop: Path, cap: float, workers: int) -> Iterator[RaceRow]:
     from shadowfill.benchmarks.slothy_peer import loop_problem, run_slothy
 
     import_module("shadowfill.solver.search")  # neither side is timed on its imports
@@ -57,7 +57,7 @@ def race(loop: Path, cap: float, workers: int) -> Iterator[Row]:
         write_text(graph, write_graph(problem))
         yield from (_own_row(graph, scheduler, cap, workers) for scheduler in ("optimal", "sms", "ims"))
     peer = run_slothy(text, cap, workers)
-    yield Row(
+    yield RaceRow(
         loop=loop.stem,
         instructions=len(problem.ops),
         scheduler="slothy",
@@ -69,7 +69,7 @@ def race(loop: Path, cap: float, workers: int) -> Iterator[Row]:
     )
 
 
-def _own_row(graph: Path, scheduler: str, cap: float, workers: int) -> Row:
+def _own_row(graph: Path, scheduler: str, cap: float, workers: int) -> RaceRow:
     """The search is stopped at its proof, as SLOTHY too is run without its second objective."""
     proved, best = threading.Event(), dict[str, int]()
 
@@ -86,16 +86,16 @@ def _own_row(graph: Path, scheduler: str, cap: float, workers: int) -> Row:
     )
     seconds, loop = time.monotonic() - started, result.loops[0]
     is_capped = scheduler == "optimal" and loop.status != "optimal"
-    return Row(graph.stem, loop.instructions, scheduler, loop.cycles, loop.status, seconds, is_capped)
+    return RaceRow(graph.stem, loop.instructions, scheduler, loop.cycles, loop.status, seconds, is_capped)
 
 
-def row_line(row: Row) -> str:
+def row_line(row: RaceRow) -> str:
     seconds = f"{'>' if row.capped else ''}{row.seconds:.2f} s"
     line = f"{row.loop:<22}{row.instructions:>4}  {row.scheduler:<8}{row.cycles or '-':>4}  {row.status:<9}"
     return line + f"{seconds:>10}" + "".join(f"  outside the graph: {fault}" for fault in row.faults[:1])
 
 
-def conclusions(rows: Sequence[Row]) -> Iterator[str]:
+def conclusions(rows: Sequence[RaceRow]) -> Iterator[str]:
     ours, theirs = ([row for row in rows if row.scheduler == name] for name in ("optimal", "slothy"))
     pairs = list(zip(ours, theirs, strict=True))
     gaps = [own.cycles - peer.cycles for own, peer in pairs if own.cycles and peer.cycles]
@@ -128,7 +128,7 @@ def main() -> None:
         refuse_unusable(loops, [arguments.out])
     except InputError as error:
         parser.error(str(error))
-    rows: list[Row] = []
+    rows: list[RaceRow] = []
     for loop in loops:
         for row in race(loop, arguments.cap, arguments.workers):
             rows.append(row)

@@ -17,7 +17,7 @@ from shadowfill.ir.errors import diagnostic
 from shadowfill.ir.files import write_text
 
 if TYPE_CHECKING:
-    from shadowfill.auditors.findings import AuditFinding, AuditResult, Group
+    from shadowfill.auditors.findings import AuditFinding, AuditResult, FindingGroup
 
 Pass = Annotated[str, typer.Argument(metavar="PASS", help="unpack, fma, live-reg or pipeliner.")]
 Files = Annotated[
@@ -100,7 +100,7 @@ def audit(
     raise typer.Exit(result.exit_status)
 
 
-def _group(group: "Group", out: Path | None) -> Iterator[str]:
+def _group(group: "FindingGroup", out: Path | None) -> Iterator[str]:
     finding = group.example
     yield f"{finding.kind}: {finding.cause} ({group.count} found)"
     message = f"in {finding.function}: {finding.message}" if finding.function else finding.message

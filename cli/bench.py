@@ -14,7 +14,7 @@ from shadowfill.ir.errors import InputError
 
 if TYPE_CHECKING:
     from shadowfill.benchmarks.rows import Row
-    from shadowfill.benchmarks.runner.run import Run
+    from shadowfill.benchmarks.runner.run import SuiteRun
 
 
 def _option(flag: str, metavar: str | None, text: str, least: int | None = None) -> Any:
@@ -188,7 +188,7 @@ def _say_progress(done: int, total: int, rows: Sequence["Row"]) -> None:
     warn(f"[{done}/{total}] {rows[0].job}: {outcomes} ({sum(row.seconds for row in rows):.1f} s)")
 
 
-def _finish(run: "Run", out: Path, worse: list[str] | None, *, as_json: bool) -> None:
+def _finish(run: "SuiteRun", out: Path, worse: list[str] | None, *, as_json: bool) -> None:
     from shadowfill.benchmarks.rows import ROW_VERSION, csv_text
     from shadowfill.benchmarks.runner.figures import conclusions, tables
     from shadowfill.benchmarks.runner.store import PAGE, RESULTS, TABLE

@@ -13,7 +13,7 @@ def summary(result: Result, *, is_solved: bool) -> Iterator[str]:
     for loop in result.loops:
         names = ": ".join(dict.fromkeys(filter(None, (loop.function, loop.label))))
         yield f"{names} ({_count(loop.instructions, 'instruction')})"
-        for topic, text in facts(loop, is_solved):
+        for topic, text in summary_lines(loop, is_solved):
             yield f"  {topic:<11}{text}"
         yield ""
     if not result.loops:
@@ -29,7 +29,7 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
-def facts(loop: LoopResult, is_solved: bool) -> Iterator[tuple[str, str]]:
+def summary_lines(loop: LoopResult, is_solved: bool) -> Iterator[tuple[str, str]]:
     unit = loop.compute_unit
     if unit:
         yield from _unit_facts(loop, unit, is_solved)

@@ -163,7 +163,7 @@ def _compared(trace: Trace, loop: HotLoop, measurement: Measurement, *machines: 
 
 def _target_file(isa: str, target: Path | None, changes: Changes, names: Sequence[str]) -> str:
     """It holds only what was changed, so all else follows later releases of its base."""
-    table = read_table(target) if target else {"version": 1}
+    table: dict[str, Any] = read_table(target) if target else {"version": 1}
     if "isa" not in table:
         table.setdefault("base", isa)
     for key, value in changes.items():

@@ -11,7 +11,7 @@ from shadowfill.heuristics.live_reg import packed_by_llvm
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.llvm_ir_webs import Webs
-from shadowfill.solver.cpsat.live_reg import Choice, Cost, best_packing, cost_of
+from shadowfill.solver.cpsat.live_reg import Choice, RewriteCost, best_packing, cost_of
 
 _SEARCH_SHARE = 0.5  # the rest is for the proofs and for llc
 
@@ -93,7 +93,7 @@ def _judged(
     draft = rewritten(subject, changed)
     before, after = (measured(subject, text, setup) for text in (subject.module.text, draft))
     for name, proof in proofs(subject, draft, changed, setup).items():
-        was, now = before.get(name, Cost(0, 0)), after.get(name, Cost(0, 0))
+        was, now = before.get(name, RewriteCost(0, 0)), after.get(name, RewriteCost(0, 0))
         loop = replace(
             loops[name],
             notes=(*loops[name].notes, f"llc's code: {_in_words(was)} before, {_in_words(now)} after"),
@@ -153,5 +153,5 @@ def _described(webs: Webs, choice: Choice) -> LoopResult:
     return replace(loop, pressure={"vgpr": choice.cost.vgprs}, notes=notes, details=details)
 
 
-def _in_words(cost: Cost) -> str:
+def _in_words(cost: RewriteCost) -> str:
     return f"{cost.instructions} weighted instructions and {cost.vgprs} VGPRs"

@@ -7,10 +7,10 @@ packs it with all the PHIs that it reaches and that the filter accepts too.
 import re
 from collections.abc import Callable
 
-from shadowfill.ir.llvm_ir import Statement, shape_of
+from shadowfill.ir.llvm_ir import IrStatement, shape_of
 from shadowfill.ir.llvm_ir_webs import CASTS, LANE_MOVES, Webs
 
-Filter = Callable[[Webs, Statement], bool]
+Filter = Callable[[Webs, IrStatement], bool]
 
 _FIRST_THRESHOLD = 12
 _FIRST_COST_PER_LANE = 2
@@ -18,23 +18,23 @@ _FIRST_NATIVE = re.compile(r"@llvm\.amdgcn\.([sufb]+dot|dot4|s?mfma|sw?mmac|wmma
 _SDWA_OPERATIONS = ("add", "sub", "and", "or", "xor")
 
 
-def current_filter(webs: Webs, value: Statement) -> bool:
+def current_filter(webs: Webs, value: IrStatement) -> bool:
     """Some user takes the packed form: a store, any intrinsic, or one word of SDWA arithmetic."""
 
-    def is_native(user: Statement) -> bool:
+    def is_native(user: IrStatement) -> bool:
         if user.opcode == "store" or user.callee.startswith("@llvm."):
             return True
         shape = shape_of(user.type)
         fits = shape is not None and shape.is_vector and shape.width in (8, 16) and shape.bits <= 32
         return fits and webs.features.has_sdwa and user.opcode in _SDWA_OPERATIONS
 
-    def counts(user: Statement) -> bool:
+    def counts(user: IrStatement) -> bool:
         return user.block != value.block or _is_looked_through(user) or value.opcode == "phi"
 
     return _reaches(webs, value, counts, is_native)
 
 
-def first_filter(webs: Webs, value: Statement) -> bool:
+def first_filter(webs: Webs, value: IrStatement) -> bool:
     """The value is costly, or a store or a dot or matrix intrinsic uses it.
 
     Whether a user in the same block counts depends on the definition, not on that user.
@@ -62,10 +62,10 @@ def packed_by_llvm(webs: Webs, accepts: Filter = current_filter) -> frozenset[st
 
 
 def _packed_with(
-    webs: Webs, start: Statement, accepts: Callable[[Statement], bool], done: set[str]
+    webs: Webs, start: IrStatement, accepts: Callable[[IrStatement], bool], done: set[str]
 ) -> set[str]:
     function = webs.function
-    phis: dict[str, Statement] = {}
+    phis: dict[str, IrStatement] = {}
     definitions: set[str] = set()
     waiting, seen = [start], set()
     while waiting:
@@ -92,7 +92,7 @@ def _packed_with(
     return definitions | _complete(phis, definitions | done | {"zeroinitializer"})
 
 
-def _complete(phis: dict[str, Statement], packed: set[str]) -> set[str]:
+def _complete(phis: dict[str, IrStatement], packed: set[str]) -> set[str]:
     """A PHI stays packed only if all that comes into it is."""
     kept = set(phis)
     while broken := {name for name in kept if {each.text for each in phis[name].operands} - kept - packed}:
@@ -101,7 +101,10 @@ def _complete(phis: dict[str, Statement], packed: set[str]) -> set[str]:
 
 
 def _reaches(
-    webs: Webs, value: Statement, counts: Callable[[Statement], bool], is_native: Callable[[Statement], bool]
+    webs: Webs,
+    value: IrStatement,
+    counts: Callable[[IrStatement], bool],
+    is_native: Callable[[IrStatement], bool],
 ) -> bool:
     waiting, seen = [value], {value}
     while waiting:
@@ -114,11 +117,11 @@ def _reaches(
     return False
 
 
-def _is_looked_through(statement: Statement) -> bool:
+def _is_looked_through(statement: IrStatement) -> bool:
     return statement.opcode in LANE_MOVES + CASTS or statement.callee == "@llvm.amdgcn.perm"
 
 
-def _size_and_latency(value: Statement, lanes: int) -> int:
+def _size_and_latency(value: IrStatement, lanes: int) -> int:
     """Close to what `opt -passes='print<cost-model>' -cost-kind=size-latency` gives for bytes."""
     if value.opcode == "phi" or value.opcode in CASTS:
         return 0

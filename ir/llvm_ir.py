@@ -20,7 +20,7 @@ _INTEGERS = re.compile(r"<(\d+) x i(\d+)>|i(\d+)")
 
 
 @dataclass(frozen=True)
-class Shape:
+class IntegerShape:
     """An integer, which has one lane, or a vector of integers."""
 
     lanes: int
@@ -37,7 +37,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Operand:
+class IrOperand:
     """`text` is a name such as `%x` or `@f`, or a constant without its type."""
 
     text: str
@@ -45,14 +45,14 @@ class Operand:
 
 
 @dataclass(frozen=True, eq=False)
-class Statement:
+class IrStatement:
     """An instruction on the module's lines `rows`, or an argument. A PHI has `incoming` blocks."""
 
     name: str | None
     opcode: str
     type: str
     block: str
-    operands: tuple[Operand, ...] = ()
+    operands: tuple[IrOperand, ...] = ()
     incoming: tuple[str, ...] = ()
     text: str = ""
     rows: range = range(0)
@@ -76,10 +76,10 @@ class IrFunction:
     name: str
     is_kernel: bool
     cpu: str | None
-    arguments: tuple[Statement, ...]
-    blocks: Mapping[str, tuple[Statement, ...]]
+    arguments: tuple[IrStatement, ...]
+    blocks: Mapping[str, tuple[IrStatement, ...]]
 
-    def statements(self) -> Iterator[Statement]:
+    def statements(self) -> Iterator[IrStatement]:
         for block in self.blocks.values():
             yield from block
 
@@ -87,11 +87,11 @@ class IrFunction:
         return [operand.text for operand in self.blocks[block][-1].operands if operand.type == "label"]
 
     @cached_property
-    def values(self) -> Mapping[str, Statement]:
+    def values(self) -> Mapping[str, IrStatement]:
         return {value.name: value for value in (*self.arguments, *self.statements()) if value.name}
 
     @cached_property
-    def users(self) -> Mapping[str, list[Statement]]:
+    def users(self) -> Mapping[str, list[IrStatement]]:
         users = defaultdict(list)
         for statement in self.statements():
             for name in dict.fromkeys(operand.text for operand in statement.operands):
@@ -112,11 +112,15 @@ class IrModule:
         return next((function for function in self.functions if function.name == name), None)
 
 
-def shape_of(type_: str) -> Shape | None:
+def shape_of(type_: str) -> IntegerShape | None:
     found = _INTEGERS.fullmatch(type_)
     if not found:
         return None
-    return Shape(1, int(found[3]), False) if found[3] else Shape(int(found[1]), int(found[2]), True)
+    return (
+        IntegerShape(1, int(found[3]), False)
+        if found[3]
+        else IntegerShape(int(found[1]), int(found[2]), True)
+    )
 
 
 def constant_lanes(text: str, count: int) -> list[int | None] | None:
@@ -184,7 +188,7 @@ def _function(function: Any, header: int, lines: tuple[str, ...]) -> IrFunction:
     }
     entry = next(iter(blocks))
     arguments = tuple(
-        Statement(f"%{each.name}", "argument", str(each.type), entry) for each in function.arguments
+        IrStatement(f"%{each.name}", "argument", str(each.type), entry) for each in function.arguments
     )
     cpu = stated_cpu(b" ".join(function.attributes).decode())
     return IrFunction(function.name, "amdgpu_kernel " in lines[header], cpu, arguments, blocks)
@@ -200,9 +204,9 @@ def _spans(lines: tuple[str, ...], header: int) -> Iterator[range]:
             yield range(start, end)
 
 
-def _statement(instruction: Any, block: str, rows: range, lines: tuple[str, ...]) -> Statement:
+def _statement(instruction: Any, block: str, rows: range, lines: tuple[str, ...]) -> IrStatement:
     incoming = instruction.incoming_blocks if instruction.opcode == "phi" else ()
-    return Statement(
+    return IrStatement(
         name=f"%{instruction.name}" if instruction.name else None,
         opcode=instruction.opcode,
         type=str(instruction.type),
@@ -214,10 +218,10 @@ def _statement(instruction: Any, block: str, rows: range, lines: tuple[str, ...]
     )
 
 
-def _operand(value: Any) -> Operand:
+def _operand(value: Any) -> IrOperand:
     type_, kind = str(value.type), value.value_kind.name
     if kind in ("argument", "instruction", "basic_block"):
-        return Operand(f"%{value.name}", type_)
+        return IrOperand(f"%{value.name}", type_)
     if kind in ("function", "global_variable", "global_alias"):
-        return Operand(f"@{value.name}", type_)
-    return Operand(str(value).removeprefix(f"{type_} "), type_)
+        return IrOperand(f"@{value.name}", type_)
+    return IrOperand(str(value).removeprefix(f"{type_} "), type_)

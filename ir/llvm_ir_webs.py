@@ -12,7 +12,7 @@ from typing import Literal
 
 import networkx as nx
 
-from shadowfill.ir.llvm_ir import IrFunction, Shape, Statement, shape_of
+from shadowfill.ir.llvm_ir import IntegerShape, IrFunction, IrStatement, shape_of
 
 Form = Literal["packed", "spread"]
 
@@ -39,7 +39,7 @@ class Features:
             generation = 8 if re.match("carrizo|fiji|iceland|polaris|stoney|tonga", cpu) else 7
         return Features(has_16_bit=generation >= 8, has_sdwa=8 <= generation <= 10)
 
-    def small(self, type_: str) -> Shape | None:
+    def small(self, type_: str) -> IntegerShape | None:
         """The shape of a vector whose elements fit no register class."""
         shape = shape_of(type_)
         legal = (1, 16) if self.has_16_bit else (1,)
@@ -54,11 +54,11 @@ class Webs:
     features: Features
 
     @cached_property
-    def shapes(self) -> Mapping[str, Shape]:
+    def shapes(self) -> Mapping[str, IntegerShape]:
         values = self.function.values.items()
         return {name: shape for name, value in values if (shape := self.features.small(value.type))}
 
-    def reads(self, name: str) -> Iterator[tuple[Statement, str]]:
+    def reads(self, name: str) -> Iterator[tuple[IrStatement, str]]:
         """Each user and the block in which it reads; a PHI reads at the end of the block before."""
         for user in self.function.users[name]:
             if user.opcode != "phi":

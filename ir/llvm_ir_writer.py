@@ -9,7 +9,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from shadowfill.ir.llvm_ir import IrFunction, IrModule, Operand, Shape, Statement, renamed, shape_of
+from shadowfill.ir.llvm_ir import (
+    IntegerShape,
+    IrFunction,
+    IrModule,
+    IrOperand,
+    IrStatement,
+    renamed,
+    shape_of,
+)
 from shadowfill.ir.llvm_ir_webs import Form
 
 
@@ -25,7 +33,7 @@ def write_ir(module: IrModule, forms: Mapping[str, Mapping[str, Form]]) -> str:
 _REMOVED = "\0"
 
 
-def _shape(type_: str) -> Shape:
+def _shape(type_: str) -> IntegerShape:
     shape = shape_of(type_)
     assert shape
     return shape
@@ -47,7 +55,7 @@ class _Rewrite:
     function: IrFunction
     forms: Mapping[str, Form]
     taken: set[str]
-    carriers: dict[tuple[Operand, str, Form], str] = field(default_factory=dict)
+    carriers: dict[tuple[IrOperand, str, Form], str] = field(default_factory=dict)
     wholes: dict[tuple[str, str], str] = field(default_factory=dict)
     at_top: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     at_end: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -56,7 +64,7 @@ class _Rewrite:
         phis = {each: name for name in self.forms if (each := self.function.values[name]).opcode == "phi"}
         for phi, name in phis.items():
             form = self.forms[name]
-            self.carriers[Operand(name, phi.type), phi.block, form] = self._fresh(f"{name}.{form}")
+            self.carriers[IrOperand(name, phi.type), phi.block, form] = self._fresh(f"{name}.{form}")
         for statement in self.function.statements():
             text = (
                 self._phi(statement, phis[statement]) if statement in phis else self._with_wholes(statement)
@@ -90,16 +98,16 @@ class _Rewrite:
         code.append(f"  {name} = {expression}")
         return name
 
-    def _phi(self, phi: Statement, name: str) -> str:
+    def _phi(self, phi: IrStatement, name: str) -> str:
         form = self.forms[name]
         edges = ", ".join(
             f"[ {self._carrier(operand, block, form)}, {block} ]"
             for operand, block in zip(phi.operands, phi.incoming, strict=True)
         )
-        carrier = self._carrier(Operand(name, phi.type), phi.block, form)
+        carrier = self._carrier(IrOperand(name, phi.type), phi.block, form)
         return f"  {carrier} = phi {_types_on_the_way(phi.type, form)[-1]} {edges}"
 
-    def _with_wholes(self, statement: Statement) -> str:
+    def _with_wholes(self, statement: IrStatement) -> str:
         if statement.opcode != "phi":
             wholes = {each.text: self._whole(each, statement.block) for each in statement.operands}
             return renamed(statement.text, wholes)
@@ -108,7 +116,7 @@ class _Rewrite:
             text = text.replace(f"[ {operand.text}, {block} ]", f"[ {self._whole(operand, block)}, {block} ]")
         return text
 
-    def _whole(self, operand: Operand, block: str) -> str:
+    def _whole(self, operand: IrOperand, block: str) -> str:
         """The value in its own type, for use anywhere in `block` that may read it."""
         if operand.text not in self.forms:
             return operand.text
@@ -122,7 +130,7 @@ class _Rewrite:
             self.wholes[operand.text, block] = whole
         return self.wholes[operand.text, block]
 
-    def _carrier(self, operand: Operand, block: str, form: Form) -> str:
+    def _carrier(self, operand: IrOperand, block: str, form: Form) -> str:
         """The value in `form` at the end of `block`. It takes its own form where it is defined."""
         if operand.text == "zeroinitializer" or (operand.text, form) == ("poison", "spread"):
             return operand.text

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 import networkx as nx
 
-from shadowfill.ir.mir.addresses import Addresses, pointer_of, reads_constant
+from shadowfill.ir.mir.addresses import AddressAnalysis, pointer_of, reads_constant
 from shadowfill.ir.mir.code import MirBlock, MirFunction, MirInstruction, MirOperand
 from shadowfill.oracle.expansion_memory import Aliasing
 from shadowfill.targets.cpu.table import CpuTable
@@ -41,7 +41,7 @@ def check_expansion(
     after: MirFunction,
     loop: int,
     table: CpuTable,
-    addresses: Addresses,
+    addresses: AddressAnalysis,
     assume_no_alias: bool = False,
 ) -> str | None:
     """The first fault, or None if `after` may replace `before`, whose block `loop` branches to itself."""

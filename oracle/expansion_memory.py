@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import networkx as nx
 
-from shadowfill.ir.mir.addresses import Addresses, pointer_of
+from shadowfill.ir.mir.addresses import AddressAnalysis, pointer_of
 from shadowfill.ir.mir.code import MemoryOperand
 
 # A factor for each symbol: a name and the iteration that made it, if it varies. `_ONE` is the number 1.
@@ -14,7 +14,7 @@ _DEEPEST = 200
 
 
 class Aliasing:
-    def __init__(self, addresses: Addresses, block: str | None, assume_no_alias: bool):
+    def __init__(self, addresses: AddressAnalysis, block: str | None, assume_no_alias: bool):
         self.addresses, self.assume_no_alias = addresses, assume_no_alias
         self.block = block if block in addresses.loops else None
         self.forms: dict[tuple[str, int, bool], _Form] = {}

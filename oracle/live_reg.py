@@ -19,7 +19,15 @@ import z3
 from z3 import z3util
 
 from shadowfill.ir.budget import Budget
-from shadowfill.ir.llvm_ir import IrFunction, Operand, Shape, Statement, constant_lanes, renamed, shape_of
+from shadowfill.ir.llvm_ir import (
+    IntegerShape,
+    IrFunction,
+    IrOperand,
+    IrStatement,
+    constant_lanes,
+    renamed,
+    shape_of,
+)
 from shadowfill.ir.llvm_ir_webs import Form
 from shadowfill.oracle.semantics.z3_context import cached_per_thread, check, context
 
@@ -68,8 +76,8 @@ def prove_same(before: IrFunction, after: IrFunction, budget: Budget, *, poison:
 class _Comparison:
     def __init__(self, before: IrFunction, after: IrFunction, poison: bool, budget: Budget):
         self.before, self.after, self.poison, self.budget = before, after, poison, budget
-        self.known: dict[Operand, _Bits] = {}
-        self.open: set[Operand] = set()
+        self.known: dict[IrOperand, _Bits] = {}
+        self.open: set[IrOperand] = set()
 
     def prove(self) -> Proof:
         if list(self.before.blocks) != list(self.after.blocks) or self._signature(
@@ -85,7 +93,7 @@ class _Comparison:
     def _signature(function: IrFunction) -> list[tuple[str | None, str]]:
         return [(argument.name, argument.type) for argument in function.arguments]
 
-    def _is_new(self, statement: Statement) -> bool:
+    def _is_new(self, statement: IrStatement) -> bool:
         return statement.name is not None and statement.name not in self.before.values
 
     def _proofs(self) -> Iterator[Proof]:
@@ -102,17 +110,17 @@ class _Comparison:
                 pairs = zip(old.operands, new.operands, strict=True)
                 yield from (self._same_operand(*pair, new) for pair in pairs if pair[0] != pair[1])
             for statement in filter(self._is_new, block):
-                self._new_value(Operand(statement.name or "", statement.type))
+                self._new_value(IrOperand(statement.name or "", statement.type))
                 if statement.opcode == "phi":
                     yield from self._edges_into(statement)
 
-    def _is_removed(self, statement: Statement) -> bool:
+    def _is_removed(self, statement: IrStatement) -> bool:
         """What still needs a removed value fails its own proof; an effect must not be removed."""
         is_gone = statement.name is not None and statement.name not in self.after.values
         operation = re.sub(r"^.*? = (\w*tail )?", "", statement.text)
         return is_gone and _REMOVABLE.match(operation) is not None
 
-    def _same_operand(self, old: Operand, new: Operand, user: Statement) -> Proof:
+    def _same_operand(self, old: IrOperand, new: IrOperand, user: IrStatement) -> Proof:
         expected, actual = self._old_value(old), self._new_value(new)
         verdict, model = self._refines(expected, actual)
         place = f"`{user.text.strip()}`"
@@ -126,11 +134,11 @@ class _Comparison:
         message = f"where {old.text} is {was:#x}, {place} reads {now:#x}"
         return Proof("wrong", message, old.text, self._replay(new, was, model))
 
-    def _replay(self, result: Operand, expected: int, model: z3.ModelRef) -> str:
+    def _replay(self, result: IrOperand, expected: int, model: z3.ModelRef) -> str:
         """The new statements that lead to `result`, from the model's values of all else."""
         code: dict[str, str] = {}
 
-        def define(operand: Operand) -> None:
+        def define(operand: IrOperand) -> None:
             statement = self.after.values.get(operand.text)
             if statement and self._is_new(statement) and statement.opcode != "phi":
                 for source in statement.operands:
@@ -149,7 +157,7 @@ class _Comparison:
         )
         return "\n".join(["define i1 @replay() {", *code.values(), *ending, "}"])
 
-    def _edges_into(self, phi: Statement) -> Iterator[Proof]:
+    def _edges_into(self, phi: IrStatement) -> Iterator[Proof]:
         old = self._namesake(phi)
         sources = dict(zip(old.incoming, old.operands, strict=True))
         for operand, block in zip(phi.operands, phi.incoming, strict=True):
@@ -166,7 +174,7 @@ class _Comparison:
             elif verdict == "wrong":
                 yield Proof("unknown", f"{phi.name} does not hold {old.name} coming from {block}", old.name)
 
-    def _namesake(self, phi: Statement) -> Statement:
+    def _namesake(self, phi: IrStatement) -> IrStatement:
         name = phi.name or ""
         namesakes = [each for each in self.before.blocks[phi.block] if name.startswith(f"{each.name}.")]
         old = max(namesakes, key=lambda each: len(each.name or ""), default=None)
@@ -191,13 +199,13 @@ class _Comparison:
                 return verdict, solver.model()
         return "ok", None
 
-    def _old_value(self, operand: Operand) -> _Bits:
+    def _old_value(self, operand: IrOperand) -> _Bits:
         shape = _shape(operand.type)
         if (lanes := constant_lanes(operand.text, shape.lanes)) is not None:
             return _join([_constant(lane, shape.width) for lane in lanes])
         return _unknown(f"{operand.type} {operand.text}", shape, self.poison)
 
-    def _new_value(self, operand: Operand) -> _Bits:
+    def _new_value(self, operand: IrOperand) -> _Bits:
         statement = self.after.values.get(operand.text)
         if statement is None or not self._is_new(statement):
             return self._old_value(operand)
@@ -209,10 +217,10 @@ class _Comparison:
             self.known[operand] = bits if self.poison else _frozen(bits)
         return self.known[operand]
 
-    def _assumed(self, phi: Statement) -> _Bits:
+    def _assumed(self, phi: IrStatement) -> _Bits:
         """Only what the edges prove: the old bits where they were defined, and nothing of the rest."""
         old, shape = self._namesake(phi), _shape(phi.type)
-        held = _placed(self._old_value(Operand(old.name or "", old.type)), old, phi)
+        held = _placed(self._old_value(IrOperand(old.name or "", old.type)), old, phi)
         if _claims(old, phi, "packed"):
             return _frozen(held)
         # A lane is poison as a whole, so one defined bit makes it defined.
@@ -221,7 +229,7 @@ class _Comparison:
         ]
         return _Bits(_arbitrary_where(held), _join(lanes).poison)
 
-    def _moved(self, statement: Statement) -> _Bits:
+    def _moved(self, statement: IrStatement) -> _Bits:
         opcode, shape = statement.opcode, _shape(statement.type)
         if re.search(rf"= {opcode} (nuw|nsw|nneg) ", statement.text):
             raise _Undecided(f"{statement.name} has a flag that may make it poison")
@@ -260,11 +268,11 @@ def _lanewise(lanes: list[_Bits]) -> _Bits:
     return _join([_Bits(lane.value, _filled(lane.poison != 0, lane.value.size())) for lane in lanes])
 
 
-def _claims(old: Statement, new: Statement, form: Form) -> bool:
+def _claims(old: IrStatement, new: IrStatement, form: Form) -> bool:
     return (new.name or "").startswith(f"{old.name}.{form}")
 
 
-def _placed(bits: _Bits, old: Statement, new: Statement) -> _Bits:
+def _placed(bits: _Bits, old: IrStatement, new: IrStatement) -> _Bits:
     """The bits of the `old` PHI where the `new` one holds them, and poison in all its other bits."""
     was, now = _shape(old.type), _shape(new.type)
     parts = bits.lanes(was.width) if _claims(old, new, "spread") else [bits]
@@ -274,20 +282,20 @@ def _placed(bits: _Bits, old: Statement, new: Statement) -> _Bits:
     return _join([_join([part, _constant(None, spare)]) if spare else part for part in parts])
 
 
-def _outline(statement: Statement) -> str:
+def _outline(statement: IrStatement) -> str:
     """The statement without the values that it reads, and without numbers that the printer gives."""
     text = renamed(statement.text, {each.text: "%" for each in statement.operands if each.type != "label"})
     return re.sub(r"([!#])\d+", r"\1", text)
 
 
-def _shape(type_: str) -> Shape:
+def _shape(type_: str) -> IntegerShape:
     shape = shape_of(type_)
     if shape is None:
         raise _Undecided(f"a value of type {type_} has changed")
     return shape
 
 
-def _index(statement: Statement, lanes: int) -> int:
+def _index(statement: IrStatement, lanes: int) -> int:
     index = (constant_lanes(statement.operands[-1].text, 1) or [None])[0]
     if index is None or not 0 <= index < lanes:
         raise _Undecided(f"{statement.name} has no constant index")
@@ -295,7 +303,7 @@ def _index(statement: Statement, lanes: int) -> int:
 
 
 @cached_per_thread
-def _unknown(name: str, shape: Shape, may_be_poison: bool) -> _Bits:
+def _unknown(name: str, shape: IntegerShape, may_be_poison: bool) -> _Bits:
     value = z3.BitVec(name, shape.bits, context())
     if not may_be_poison:
         return _Bits(value, _constant(0, shape.bits).value)

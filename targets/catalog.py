@@ -7,7 +7,7 @@ import tomli_w
 
 from shadowfill.ir.documents import nearest, read_table
 from shadowfill.ir.errors import InputError
-from shadowfill.targets.amdgpu.chip import CHIPS, Chip, Hazard, Side, Sourced, TimingClass, read_chip
+from shadowfill.targets.amdgpu.chip import CHIPS, Chip, Hazard, HazardSide, Sourced, TimingClass, read_chip
 from shadowfill.targets.cpu import catalog as cpus
 
 Row = dict[str, str]
@@ -92,5 +92,5 @@ def _rule(rule: Hazard) -> str:
     return f"{count} from {_side(rule.first)} to {_side(rule.second)}{remark}"
 
 
-def _side(side: Side) -> str:
+def _side(side: HazardSide) -> str:
     return f"{side.group}.{side.registers}" if side.registers else side.group

@@ -14,7 +14,7 @@ from shadowfill.targets.amdgpu.machine import Machine
 from shadowfill.timing import simulator as core
 from shadowfill.timing.compute_unit import ComputeUnit, Effort
 from shadowfill.timing.launch import ONE_WAVE, Launch
-from shadowfill.timing.rows import AccessFacts, encode, encode_loop, nop_row
+from shadowfill.timing.rows import AccessSpread, encode, encode_loop, nop_row
 from shadowfill.timing.simulator import Rows, Table
 from shadowfill.timing.stalls import CAUSES, COUNTERS, Cause, idle_spans
 
@@ -135,10 +135,10 @@ def steady_state(
     machine: Machine,
     code: Sequence[Effects],
     taken: Collection[int] | None = None,
-    facts: Mapping[int, AccessFacts] | None = None,
+    spreads: Mapping[int, AccessSpread] | None = None,
 ) -> Timeline:
-    """One iteration of a loop that has run for long. `taken` and `facts` are as for `encode_loop`."""
-    return loop_timeline(machine, encode_loop(machine, code, taken, facts))
+    """One iteration of a loop that has run for long. `taken` and `spreads` are as for `encode_loop`."""
+    return loop_timeline(machine, encode_loop(machine, code, taken, spreads))
 
 
 def loop_timeline(machine: Machine, rows: Rows, launch: Launch = ONE_WAVE) -> Timeline:

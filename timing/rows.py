@@ -31,7 +31,7 @@ _COUNTERS = {"vmcnt": core.ON_VMCNT, "lgkmcnt": core.ON_LGKMCNT}
 
 
 @dataclass(frozen=True)
-class AccessFacts:
+class AccessSpread:
     """What is known of an access beyond its text.
 
     `conflict` is how many times as long the LDS banks take as without conflicts, and `lines` how many
@@ -42,11 +42,11 @@ class AccessFacts:
     lines: int = 0
 
 
-_NOTHING_KNOWN = AccessFacts()
+_NOTHING_KNOWN = AccessSpread()
 
 
 def row_of(
-    machine: Machine, effects: Effects, taken: bool = False, facts: AccessFacts = _NOTHING_KNOWN
+    machine: Machine, effects: Effects, taken: bool = False, spread: AccessSpread = _NOTHING_KNOWN
 ) -> Rows:
     cost, timing = machine.cost(effects, taken), machine.timing(effects)
     row = _row(cost)
@@ -64,9 +64,9 @@ def row_of(
         row[core.PRIORITY] = level % 4
     service = cost.service
     if cost.port == "lds":
-        service = max(service, bank_slots(machine.chip, cost.dwords, facts.conflict))
+        service = max(service, bank_slots(machine.chip, cost.dwords, spread.conflict))
     elif cost.port == "vmem":
-        service = max(service, ceil(facts.lines / machine.chip.vmem_cache.lines_per_slot))
+        service = max(service, ceil(spread.lines / machine.chip.vmem_cache.lines_per_slot))
     row[core.LATENCY] += service - cost.service
     row[core.SERVICE] = service
     return row
@@ -89,12 +89,12 @@ def encode(
     machine: Machine,
     code: Sequence[Effects],
     taken: Collection[int] = (),
-    facts: Mapping[int, AccessFacts] | None = None,
+    spreads: Mapping[int, AccessSpread] | None = None,
 ) -> Rows:
-    """`taken` and `facts` go by place in `code`."""
+    """`taken` and `spreads` go by place in `code`."""
     rows = np.empty((len(code), core.COLUMNS), np.int32)
     for index, effects in enumerate(code):
-        rows[index] = row_of(machine, effects, index in taken, (facts or {}).get(index, _NOTHING_KNOWN))
+        rows[index] = row_of(machine, effects, index in taken, (spreads or {}).get(index, _NOTHING_KNOWN))
     return rows
 
 
@@ -102,7 +102,7 @@ def encode_loop(
     machine: Machine,
     code: Sequence[Effects],
     taken: Collection[int] | None = None,
-    facts: Mapping[int, AccessFacts] | None = None,
+    spreads: Mapping[int, AccessSpread] | None = None,
 ) -> Rows:
     """Unless `taken` says which branches jump, every `s_branch` does, and the last branch.
 
@@ -111,7 +111,7 @@ def encode_loop(
     branches = [index for index, effects in enumerate(code) if Trait.BRANCH in effects.traits]
     if taken is None:
         taken = {*branches[-1:], *(index for index in branches if code[index].opcode == "s_branch")}
-    rows = encode(machine, code, taken, facts)
+    rows = encode(machine, code, taken, spreads)
     if ends_in_two_branches(code):
         rows[branches[-2:], core.HOLD] = rows[branches[-1], core.HOLD], 0
     return rows

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
-from shadowfill.toolchain.lifting import NUMBER, CannotJudge, Lifted, Statement, lift
+from shadowfill.toolchain.lifting import NUMBER, CannotJudge, Lifted, ParsedInstruction, lift
 
 __all__ = ["CannotJudge", "Complaint", "complaints", "new_complaints"]
 
@@ -20,7 +20,7 @@ class Complaint:
     """llc `wants` an instruction added `at` another."""
 
     wants: str
-    at: Statement
+    at: ParsedInstruction
 
     def __str__(self) -> str:
         return f"{self.at.label}+{self.at.offset}: llc wants `{self.wants}` at `{self.at.text}`"

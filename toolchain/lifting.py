@@ -30,7 +30,7 @@ class CannotJudge(Exception):
 
 
 @dataclass(frozen=True)
-class Statement:
+class ParsedInstruction:
     """An instruction as llvm-mc sees it, `offset` instructions behind `label`."""
 
     text: str
@@ -45,7 +45,7 @@ class Statement:
 class Lifted:
     """Each instruction of `mir` carries its place in `statements`, from 1, as its debug number."""
 
-    statements: tuple[Statement, ...]
+    statements: tuple[ParsedInstruction, ...]
     mir: str
     llc: tuple[str, ...]
 
@@ -60,7 +60,7 @@ class Lifted:
 class _Function:
     name: str
     is_kernel: bool
-    blocks: list[list[Statement]] = field(default_factory=lambda: [[]])
+    blocks: list[list[ParsedInstruction]] = field(default_factory=lambda: [[]])
     labels: dict[str, int] = field(default_factory=dict)
 
 
@@ -93,11 +93,11 @@ def lift(text: str, cpu: str) -> Lifted:
     return lifted
 
 
-def _statements(functions: Sequence[_Function]) -> tuple[Statement, ...]:
+def _statements(functions: Sequence[_Function]) -> tuple[ParsedInstruction, ...]:
     return tuple(statement for function in functions for block in function.blocks for statement in block)
 
 
-def _meaning(statement: Statement) -> tuple[object, ...]:
+def _meaning(statement: ParsedInstruction) -> tuple[object, ...]:
     operands = () if _BRANCH.match(statement.opcode) else statement.operands
     values = (
         value if kind == "Reg" else int(value if kind == "Imm" else _SYMBOL) % 2**32
@@ -123,7 +123,9 @@ def _parse(text: str, cpu: str) -> list[_Function]:
             operands = _listed_operands(match[2], match[3])
             if function.blocks[-1] and _ENDS_BLOCK.match(function.blocks[-1][-1].opcode):
                 function.blocks.append([])
-            function.blocks[-1].append(Statement(match[1], match[2], operands, function.name, label, offset))
+            function.blocks[-1].append(
+                ParsedInstruction(match[1], match[2], operands, function.name, label, offset)
+            )
             offset += 1
         elif match := re.match(r"\s*(?:\.section\s+)?(\.text|\.data|\.bss)\b|\s*\.section", line):
             in_text = match[1] == ".text"
@@ -148,7 +150,7 @@ def _listed_operands(opcode: str, listing: str) -> tuple[tuple[str, str], ...]:
     return tuple(operands)
 
 
-def _learn(statements: Sequence[Statement], forms: dict[str, _Form], llc: Sequence[str]) -> None:
+def _learn(statements: Sequence[ParsedInstruction], forms: dict[str, _Form], llc: Sequence[str]) -> None:
     """Offers llc one instruction of each new opcode, and mends the one it objects to until it is content."""
     samples = list({each.opcode: each for each in statements if each.opcode not in forms}.values())
     guesses = {sample.opcode: _first_guess(sample) for sample in samples}
@@ -169,7 +171,7 @@ def _learn(statements: Sequence[Statement], forms: dict[str, _Form], llc: Sequen
     forms |= guesses
 
 
-def _first_guess(statement: Statement) -> _Form:
+def _first_guess(statement: ParsedInstruction) -> _Form:
     opcode = statement.opcode
     names: tuple[str, ...]
     if matrix := re.match(r"(.*)_gfx9(?:0a|40)_([av])cd$", opcode):
@@ -186,7 +188,7 @@ def _first_guess(statement: Statement) -> _Form:
     return _Form(names, int(has_result), ("implicit $exec",) * is_masked)
 
 
-def _next_guess(statement: Statement, form: _Form, complaint: str) -> _Form:
+def _next_guess(statement: ParsedInstruction, form: _Form, complaint: str) -> _Form:
     if "unknown machine instruction name" in complaint and form.names[1:]:
         return replace(form, names=form.names[1:])
     missing = re.search(r"missing implicit register operand '(.*?)'", complaint)
@@ -218,7 +220,7 @@ def _module(functions: Sequence[_Function], forms: Mapping[str, _Form]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _instruction(statement: Statement, form: _Form, function: _Function, number: int) -> str:
+def _instruction(statement: ParsedInstruction, form: _Form, function: _Function, number: int) -> str:
     if re.match(r"S_(SWAPPC|CALL)" + "|S_SETPC" * function.is_kernel, statement.opcode):
         raise CannotJudge(f"`{statement.text}` is a call, or an indirect or long branch")
     if statement.opcode.startswith("S_NOP") and not 0 <= int(statement.operands[0][1]) <= 15:
@@ -231,7 +233,7 @@ def _instruction(statement: Statement, form: _Form, function: _Function, number:
     return f"{', '.join(results)}{' = ' * bool(results)}{form.names[0]} {', '.join(sources)}"
 
 
-def _operands(statement: Statement, function: _Function) -> Iterator[str]:
+def _operands(statement: ParsedInstruction, function: _Function) -> Iterator[str]:
     for kind, value in statement.operands:
         if _BRANCH.match(statement.opcode):
             if kind != "Expr" or value not in function.labels:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from shadowfill.benchmarks.rows import Row, read_rows
 from shadowfill.benchmarks.runner.store import RESULTS
-from shadowfill.benchmarks.runner.suites import Plan
+from shadowfill.benchmarks.runner.suites import SuitePlan
 from shadowfill.ir.errors import InputError
 
 _PROVED = ("optimal", "infeasible")
@@ -15,7 +15,7 @@ def results_file(place: Path) -> Path:
     return place / RESULTS if place.is_dir() else place
 
 
-def earlier_rows(place: Path, plan: Plan) -> list[Row]:
+def earlier_rows(place: Path, plan: SuitePlan) -> list[Row]:
     """The rows of this suite in a results file or its folder. A lone suite may have been renamed."""
     path = results_file(place)
     rows = list(read_rows(path))

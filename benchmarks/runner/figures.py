@@ -200,7 +200,7 @@ def _own_conclusions(rows: Sequence[Row]) -> Iterator[str]:
         both = raced & {row.job for row in kept if row.scheduler == "optimal"}
         if both:
             yield from slothy_race.conclusions(
-                [slothy_race.Row(**row.details) for row in kept if row.job in both]
+                [slothy_race.RaceRow(**row.details) for row in kept if row.job in both]
             )
 
 

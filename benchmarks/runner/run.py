@@ -8,11 +8,11 @@ from shadowfill.benchmarks.rows import Row
 from shadowfill.benchmarks.runner.isolation import Finished
 from shadowfill.benchmarks.runner.jobs import Job
 from shadowfill.benchmarks.runner.store import Store
-from shadowfill.benchmarks.runner.suites import Plan
+from shadowfill.benchmarks.runner.suites import SuitePlan
 
 
 @dataclass(frozen=True)
-class Run:
+class SuiteRun:
     """`rows` are in the suite's order. `solved` counts the jobs that were run, as against resumed."""
 
     rows: list[Row]
@@ -22,13 +22,13 @@ class Run:
 
 
 def run_plan(
-    plan: Plan,
+    plan: SuitePlan,
     store: Store,
     installed: Mapping[str, str],
     execute: Callable[[Sequence[Job]], Finished],
     hear: Callable[[int, int, Sequence[Row]], None],
     retry: bool = False,
-) -> Run:
+) -> SuiteRun:
     """`hear` is told how many jobs are done, of how many, and the latest rows. Ctrl-C keeps what is done."""
     digests = {job.name: job.digest(installed) for job in plan.jobs}
 
@@ -54,7 +54,7 @@ def run_plan(
                     hear(solved, len(missing), rows)
     except KeyboardInterrupt:
         is_interrupted = True
-    return Run(store.rows_of(plan.suite, digests), solved, len(digests) - len(missing), is_interrupted)
+    return SuiteRun(store.rows_of(plan.suite, digests), solved, len(digests) - len(missing), is_interrupted)
 
 
 def is_foreign(row: Row, installed: Mapping[str, str]) -> bool:

@@ -36,19 +36,21 @@ def solved_rows(job: Job) -> Iterator[Row]:
     text = read_text(Path(path))
     flow = _flow(path, text, options)
     loops = _loops(flow, path, text, options)
-    for name, facts in ({options.loop: loops.get(options.loop, {})} if options.loop else loops).items():
+    for name, described in ({options.loop: loops.get(options.loop, {})} if options.loop else loops).items():
         try:
             rows, result = _solved(path, {**job.options, "scheduler": job.scheduler, "loop": name})
             checks, notes = _judged(text, path, result, options) if flow == "amdgpu" else ({}, [])
         except Exception as error:
-            yield replace(failure(error), **facts)
+            yield replace(failure(error), **described)
             continue
         notes += [diagnostic(path, each.line, each.kind, each.message) for each in result.findings]
         if flow == "amdgpu" and rows and result.text:
             rows[0] = replace(rows[0], details={**rows[0].details, WRITTEN_TEXT: result.text})
         for row in rows:
             checked = checks | _as_expected(row, job.arguments)
-            row = replace(row, **{**facts, "label": row.label}, checks=checked, notes=(*row.notes, *notes))
+            row = replace(
+                row, **{**described, "label": row.label}, checks=checked, notes=(*row.notes, *notes)
+            )
             yield row if row.blocks in (None, 1) else replace(row, quarter_cycles=None, progress=())
 
 

@@ -38,7 +38,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SuitePlan:
     """`files` are all of the suite's, whether or not they are among the `jobs`."""
 
     suite: str
@@ -55,7 +55,7 @@ class _Suite:
     takes: Set[str] = _SOLVE_OPTIONS
 
 
-def plan(request: Request) -> Plan:
+def plan(request: Request) -> SuitePlan:
     suite = SUITES.get(request.suite, _Suite(_folder))
     given = [*request.options, *["cases"] * (request.cases is not None)]
     for name in (name for name in given if name not in {*suite.takes, "workers"}):
@@ -65,10 +65,10 @@ def plan(request: Request) -> Plan:
     jobs = [
         replace(job, files={**job.files, **target}) for job in suite.jobs(replace(request, options=options))
     ]
-    return Plan(jobs[0].suite, _chosen(jobs, request), frozenset(job.file for job in jobs))
+    return SuitePlan(jobs[0].suite, _chosen(jobs, request), frozenset(job.file for job in jobs))
 
 
-def users_files(suite: str, chosen: Plan) -> list[Path]:
+def users_files(suite: str, chosen: SuitePlan) -> list[Path]:
     """Those of a folder or file that stands for a suite."""
     if suite in SUITES:
         return []

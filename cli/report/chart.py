@@ -51,7 +51,7 @@ class SourceLine:
 
 
 @dataclass(frozen=True)
-class Row:
+class ChartRow:
     """Rows before and after that have one `origin` are the same instruction of the input."""
 
     text: str
@@ -80,7 +80,7 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class Stall:
+class ChartStall:
     """Idle slots that `row` spends because of `blocker`. `style` is a key of CAUSES."""
 
     start: int
@@ -113,9 +113,9 @@ class Curve:
 @dataclass(frozen=True)
 class Chart:
     cycles: int
-    rows: Sequence[Row]
+    rows: Sequence[ChartRow]
     lanes: Sequence[Lane]
-    stalls: Sequence[Stall]
+    stalls: Sequence[ChartStall]
     curves: Sequence[Curve] = ()
     shadows: Sequence[Bar] = ()
 

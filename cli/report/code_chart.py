@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from shadowfill.cli.report.chart import Bar, Chart, Curve, Lane, Row, Stall, folded
+from shadowfill.cli.report.chart import Bar, Chart, ChartRow, ChartStall, Curve, Lane, folded
 from shadowfill.cli.report.simd_pass import SimdPass, typical_pass
 from shadowfill.cli.report.sources import source_lines
 from shadowfill.flows.amdgpu.scores import TimedLoop
@@ -69,7 +69,7 @@ def code_chart(timed: TimedCode, limits: Mapping[str, int], is_input: bool) -> C
 
 
 def _with_other_waves(
-    lanes: dict[str, list[Bar]], shared: SimdPass, rows: Sequence[Row]
+    lanes: dict[str, list[Bar]], shared: SimdPass, rows: Sequence[ChartRow]
 ) -> dict[str, list[Bar]]:
     """The matrix pipe and the VALU then show the work of all waves."""
     joined = {
@@ -83,14 +83,14 @@ def _with_other_waves(
     }
 
 
-def _rows(timed: TimedCode, slots: Sequence[int], is_input: bool) -> Iterator[Row]:
+def _rows(timed: TimedCode, slots: Sequence[int], is_input: bool) -> Iterator[ChartRow]:
     program = timed.program
     texts = {line.number: line.text for line in program.lines} if program else {}
     sources = source_lines(program) if program else {}
     for index, (effects, slot) in enumerate(zip(timed.code, slots, strict=True)):
         instruction = effects.instruction
         note = _STAGE_NOTE.search(texts.get(instruction.line, ""))
-        yield Row(
+        yield ChartRow(
             instruction.text,
             slot,
             next((style for trait, style in _STYLES.items() if trait in effects.traits), "scalar"),
@@ -101,7 +101,7 @@ def _rows(timed: TimedCode, slots: Sequence[int], is_input: bool) -> Iterator[Ro
         )
 
 
-def _lanes(timed: TimedCode, rows: Sequence[Row], cycles: int) -> dict[str, list[Bar]]:
+def _lanes(timed: TimedCode, rows: Sequence[ChartRow], cycles: int) -> dict[str, list[Bar]]:
     stages = (f"stage {stage}" for stage in sorted({row.stage for row in rows if row.stage is not None}))
     lanes: dict[str, list[Bar]] = {name: [] for name in ("issue", *stages, "matrix", "VALU", "LDS", "memory")}
     for index, (effects, row) in enumerate(zip(timed.code, rows, strict=True)):
@@ -132,13 +132,13 @@ def _curves(timed: TimedCode, slots: Sequence[int], cycles: int, limits: Mapping
     return [Curve(name, [each[name] for each in by_slot], limits.get(name)) for name in names]
 
 
-def _shadows(timed: TimedCode, rows: Sequence[Row]) -> Iterator[Bar]:
+def _shadows(timed: TimedCode, rows: Sequence[ChartRow]) -> Iterator[Bar]:
     for index, (effects, row) in enumerate(zip(timed.code, rows, strict=True)):
         if (cost := timed.machine.cost(effects)).passes:
             yield Bar(row.slot, cost.passes + cost.drain, "shadow", index)
 
 
-def _stall(stall: one_wave.Stall, code: Sequence[Effects], *, is_alone: bool) -> Stall:
+def _stall(stall: one_wave.Stall, code: Sequence[Effects], *, is_alone: bool) -> ChartStall:
     if not is_alone and stall.cause not in ("wait", "gap"):  # the op in its way may be another wave's
         stall = replace(stall, blocker=None)
     unnamed = "an MFMA" if stall.cause in ("matrix", "shadow") else "an earlier op"
@@ -157,4 +157,4 @@ def _stall(stall: one_wave.Stall, code: Sequence[Effects], *, is_alone: bool) ->
         "lds": "the LDS queue is full",
         "vmem": "the memory queue is full",
     }[stall.cause]
-    return Stall(stall.start, stall.cycles, f"for-{stall.cause}", stall.index, why, stall.blocker)
+    return ChartStall(stall.start, stall.cycles, f"for-{stall.cause}", stall.index, why, stall.blocker)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from shadowfill.cli.report.chart import CAUSES, KINDS, Chart, SourceLine, Stall, stage_style
+from shadowfill.cli.report.chart import CAUSES, KINDS, Chart, ChartStall, SourceLine, stage_style
 from shadowfill.cli.report.code_chart import code_chart
 from shadowfill.cli.report.ops_chart import ops_chart
 from shadowfill.flows.amdgpu.scores import TimedLoop
@@ -15,7 +15,7 @@ _STALLS_LISTED = 8
 
 
 @dataclass(frozen=True)
-class Side:
+class ChartSide:
     """`chart` is one pass of the code, and `drawn` as many as the other side has iterations."""
 
     name: str
@@ -23,20 +23,20 @@ class Side:
     drawn: Chart
 
     @cached_property
-    def stalls_of(self) -> Mapping[int, Sequence[Stall]]:
-        by_row: dict[int, list[Stall]] = {}
+    def stalls_of(self) -> Mapping[int, Sequence[ChartStall]]:
+        by_row: dict[int, list[ChartStall]] = {}
         for stall in self.chart.stalls:
             by_row.setdefault(stall.row, []).append(stall)
         return by_row
 
     @property
-    def longest_stalls(self) -> list[Stall]:
+    def longest_stalls(self) -> list[ChartStall]:
         return sorted(self.chart.stalls, key=lambda stall: -stall.cycles)[:_STALLS_LISTED]
 
 
 @dataclass(frozen=True)
-class Comparison:
-    sides: Sequence[Side]
+class ChartComparison:
+    sides: Sequence[ChartSide]
     iterations: int = 1
     lower_bound: int | None = None
     sources: Mapping[SourceLine, int] = field(default_factory=dict)
@@ -70,7 +70,7 @@ class Comparison:
     def per_iteration(self, cycles: float) -> str:
         return f"{cycles / self.iterations:.1f}".removesuffix(".0")
 
-    def costs(self, side: Side) -> tuple[Counter[SourceLine | None], Counter[SourceLine | None]]:
+    def costs(self, side: ChartSide) -> tuple[Counter[SourceLine | None], Counter[SourceLine | None]]:
         """By source line, the slots in which its instructions issue and those in which they stall."""
         rows, laps = side.chart.rows, side.drawn.cycles // max(1, side.chart.cycles)
         issued, stalled = Counter[SourceLine | None](), Counter[SourceLine | None]()
@@ -88,7 +88,7 @@ def compare(
     limits: Mapping[str, int] | None = None,
     unroll: int = 1,
     lower_bound: int | None = None,
-) -> Comparison | None:
+) -> ChartComparison | None:
     """The first of `named` is the input. Of the code behind it, one pass holds `unroll` iterations."""
     present = {name: timed for name, timed in named.items() if timed}
     if any(isinstance(timed, TimedOps) for timed in present.values()) or len(present) == 1:
@@ -98,8 +98,8 @@ def compare(
         chart = (
             ops_chart(timed) if isinstance(timed, TimedOps) else code_chart(timed, limits or {}, not index)
         )
-        sides.append(Side(name, chart, chart if index else chart.repeated(unroll)))
+        sides.append(ChartSide(name, chart, chart if index else chart.repeated(unroll)))
     sources = sorted({row.source for side in sides for row in side.chart.rows if row.source})
     numbered = {source: number for number, source in enumerate(sources)}
     is_whole_unit = any(isinstance(timed, TimedLoop) for timed in present.values())
-    return Comparison(sides, unroll, lower_bound, numbered, is_whole_unit) if sides else None
+    return ChartComparison(sides, unroll, lower_bound, numbered, is_whole_unit) if sides else None

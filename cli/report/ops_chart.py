@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from shadowfill.cli.report.chart import Bar, Chart, Curve, Lane, Row, Stall, folded, stage_style
+from shadowfill.cli.report.chart import Bar, Chart, ChartRow, ChartStall, Curve, Lane, folded, stage_style
 from shadowfill.ir.problem import ISSUE, Edge, Problem, Schedule
 from shadowfill.oracle.schedule import edges_in_force, pressure_by_slot, uses_in_force
 from shadowfill.timing.drawing import TimedOps
@@ -20,7 +20,7 @@ def ops_chart(timed: TimedOps) -> Chart:
     row_of = {op: row for row, op in enumerate(order)}
     is_staged = schedule.stages > 1
     rows = [
-        Row(problem.ops[op].name, slot, stage_style(stage), stage if is_staged else None, origin=op)
+        ChartRow(problem.ops[op].name, slot, stage_style(stage), stage if is_staged else None, origin=op)
         for op in order
         for stage, slot in [divmod(times[op], ii)]
     ]
@@ -50,7 +50,7 @@ def _stacked(name: str, bars: Iterable[Bar]) -> Lane:
 
 def _stalls(
     problem: Problem, schedule: Schedule, row_of: Mapping[int, int], held: Mapping[str, Sequence[Bar]]
-) -> Iterator[Stall]:
+) -> Iterator[ChartStall]:
     """Each run of slots in which nothing issues is put down to what holds back the ops behind it."""
     ii, times = schedule.ii, schedule.times
     issuing: dict[int, list[int]] = defaultdict(list)
@@ -62,7 +62,7 @@ def _stalls(
         if edge.latency > 1 and times[edge.target] + ii * edge.distance - times[edge.source] == edge.latency
     }
 
-    def explained(stall: Stall, ops: Sequence[int], slot: int) -> Stall:
+    def explained(stall: ChartStall, ops: Sequence[int], slot: int) -> ChartStall:
         for op in filter(tight.__contains__, ops):
             edge = tight[op]
             why = f"{edge.latency} cycles behind {problem.ops[edge.source].name}"
@@ -81,4 +81,6 @@ def _stalls(
             following = slots[-1] + 1 if slots[-1] + 1 < ii else min(issuing) if problem.cyclic else None
             ops = [] if following is None else issuing[following]
             row = row_of[(ops or issuing[max(issuing)])[0]]
-            yield explained(Stall(slots[0], len(slots), "for-nothing", row, "slack"), ops, following or 0)
+            yield explained(
+                ChartStall(slots[0], len(slots), "for-nothing", row, "slack"), ops, following or 0
+            )

@@ -4,9 +4,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shadowfill.cli.report.comparison import Comparison, compare
+from shadowfill.cli.report.comparison import ChartComparison, compare
 from shadowfill.cli.report.rendering import render
-from shadowfill.cli.summary import facts
+from shadowfill.cli.summary import summary_lines
 from shadowfill.flows.amdgpu.scores import TimedLoop
 from shadowfill.flows.results import LoopResult, Result
 from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
@@ -36,13 +36,15 @@ def audit_page(result: "AuditResult") -> str:
 def _facts(loop: LoopResult, is_solved: bool) -> list[tuple[str, str]]:
     """A topic is named once."""
     kept = (
-        fact for fact in facts(loop, is_solved and bool(loop.compute_unit)) if fact[0] not in _SHOWN_OTHERWISE
+        line
+        for line in summary_lines(loop, is_solved and bool(loop.compute_unit))
+        if line[0] not in _SHOWN_OTHERWISE
     )
-    by_topic = groupby(kept, key=lambda fact: fact[0])
+    by_topic = groupby(kept, key=lambda line: line[0])
     return [("" if index else topic, text) for topic, run in by_topic for index, (_, text) in enumerate(run)]
 
 
-def _comparison(loop: LoopResult, is_solved: bool) -> Comparison | None:
+def _comparison(loop: LoopResult, is_solved: bool) -> ChartComparison | None:
     after = loop.after
     if loop.problem and loop.schedule and not isinstance(loop.before, TimedCode):
         after = TimedOps(loop.problem, loop.schedule)

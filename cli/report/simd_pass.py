@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shadowfill.cli.report.chart import Bar, Row
+from shadowfill.cli.report.chart import Bar, ChartRow
 from shadowfill.flows.amdgpu.scores import TimedLoop
 from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
 from shadowfill.timing import simulator as core
@@ -23,7 +23,7 @@ class SimdPass:
     waves: Sequence[Table]
     own: int
 
-    def issues(self, wave: int, rows: Sequence[Row]) -> Iterator[Bar]:
+    def issues(self, wave: int, rows: Sequence[ChartRow]) -> Iterator[Bar]:
         """With the slots in which the wave stands idle, as pale bars."""
         trace = self.waves[wave]
         places = trace[:, core.ROW].tolist()
@@ -36,7 +36,7 @@ class SimdPass:
         for place, issued in zip(places, trace[:, core.ISSUED].tolist(), strict=True):
             yield from self._cut(Bar(issued, 1, rows[place].style, place))
 
-    def uses(self, rows: Sequence[Row], *columns: int) -> Iterator[Bar]:
+    def uses(self, rows: Sequence[ChartRow], *columns: int) -> Iterator[Bar]:
         """Of all waves: from each issue, for the sum of those columns of the simulator's row."""
         held = self.timeline.rows[:, columns].sum(axis=1).tolist()
         for place, issued in np.concatenate(self.waves)[:, [core.ROW, core.ISSUED]].tolist():

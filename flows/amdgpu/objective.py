@@ -35,7 +35,7 @@ class LoopClocks:
         self._launch = before.launch if self.is_of_unit else ONE_WAVE
         self._unit = unit = ComputeUnit(machine, self._launch)
         self._rows = ScheduleRows(
-            lowered, before.region.facts_of(lowered.site.code) if self.is_of_unit else {}
+            lowered, before.region.spreads_of(lowered.site.code) if self.is_of_unit else {}
         )
         self._runs = _MANY_GROUPS if unit.groups > 1 else _ONE_GROUP
         self._guards: list[tuple[ComputeUnit, float]] = []

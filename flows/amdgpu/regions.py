@@ -18,7 +18,7 @@ from shadowfill.targets.amdgpu.machine import Machine, load_machine
 from shadowfill.targets.amdgpu.occupancy import workgroup_waves
 from shadowfill.timing.drawing import TimedCode
 from shadowfill.timing.one_wave import Timeline, steady_state, straight_line
-from shadowfill.timing.rows import AccessFacts, encode_loop, taken_branches
+from shadowfill.timing.rows import AccessSpread, encode_loop, taken_branches
 from shadowfill.timing.simulator import Rows
 from shadowfill.toolchain.assembler import read_assembly
 
@@ -85,16 +85,16 @@ class Region:
         approach = Approach(self.machine, self.function, workgroup_waves(self.function))
         return patterns(self.machine.isa, approach.arrival(self.blocks[0]).workgroup, self.code)
 
-    def facts_of(self, code: Sequence[Effects]) -> dict[int, AccessFacts]:
+    def spreads_of(self, code: Sequence[Effects]) -> dict[int, AccessSpread]:
         """By place in `code`, which holds instructions of this region, as a `Site` of it does."""
         found = {place: self.patterns.get(effects.instruction) for place, effects in enumerate(code)}
-        return {place: AccessFacts(each.conflict, each.lines) for place, each in found.items() if each}
+        return {place: AccessSpread(each.conflict, each.lines) for place, each in found.items() if each}
 
     @cached_property
     def rows(self) -> Rows:
         """A loop's `site` for the compute unit's simulator."""
         return encode_loop(
-            self.machine, self.site.code, taken_branches(self.site), self.facts_of(self.site.code)
+            self.machine, self.site.code, taken_branches(self.site), self.spreads_of(self.site.code)
         )
 
     @cached_property

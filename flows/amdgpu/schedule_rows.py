@@ -8,19 +8,19 @@ from shadowfill.ir.problem import Edge, Schedule
 from shadowfill.targets.amdgpu.lowering.problem import Lowered
 from shadowfill.timing import simulator as core
 from shadowfill.timing.kernel_rows import Parts, kernel_rows
-from shadowfill.timing.rows import AccessFacts, nop_row, row_of, wait_row
+from shadowfill.timing.rows import AccessSpread, nop_row, row_of, wait_row
 from shadowfill.timing.simulator import Rows
 
 _COUNTERS = ("vmcnt", "lgkmcnt")
 
 
 class ScheduleRows:
-    """Turns schedules of a lowered loop into the simulator's rows. `facts` go by place in its code."""
+    """Turns schedules of a lowered loop into the simulator's rows. `spreads` go by place in its code."""
 
-    def __init__(self, lowered: Lowered, facts: Mapping[int, AccessFacts]):
+    def __init__(self, lowered: Lowered, spreads: Mapping[int, AccessSpread]):
         problem, nodes, machine = lowered.problem, lowered.nodes, lowered.site.machine
         rows = [
-            row_of(machine, node.effects, op == problem.last, facts.get(node.position, AccessFacts()))
+            row_of(machine, node.effects, op == problem.last, spreads.get(node.position, AccessSpread()))
             for op, node in enumerate(nodes)
         ]
         rows += [nop_row(0)] * lowered.extra_cycles

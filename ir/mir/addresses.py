@@ -34,7 +34,7 @@ class Definition:
 
 
 @dataclass(frozen=True)
-class Addresses:
+class AddressAnalysis:
     """`private` objects are allocas and `noalias` arguments. `loops` are blocks that branch to themselves."""
 
     pointer_bits: int = 64
@@ -56,12 +56,12 @@ def reads_constant(access: MemoryOperand) -> bool:
     return not access.stores and (access.is_invariant or access.base in _READ_ONLY)
 
 
-def read_addresses(ir: str, function: str, pointer_bits: int) -> Addresses:
+def read_addresses(ir: str, function: str, pointer_bits: int) -> AddressAnalysis:
     """Whatever is not understood stays opaque, and so may point anywhere."""
     start = rf'^\s*define\b[^@\n]*@(?:{re.escape(function)}|"{re.escape(function)}")'
     found = re.search(rf"{start}\((.*)\{{\s*$((?s:.*?))^\s*\}}", ir, re.M)
     if not found:
-        return Addresses(pointer_bits)
+        return AddressAnalysis(pointer_bits)
     if re.search(r'datalayout = "[^"]*-p:32', ir):
         pointer_bits = 32
     parameters = re.findall(rf"(?:^|, )ptr\b((?:[^,%()]|\([^()]*\))*)(%{_NAME})", found[1])
@@ -78,7 +78,7 @@ def read_addresses(ir: str, function: str, pointer_bits: int) -> Addresses:
             loops.add(block)
     variables = re.findall(rf"^\s*(@{_NAME}) = [\w ()]*?\b(?:global|constant) ", ir, re.M)
     arguments = frozenset(name for _, name in parameters)
-    return Addresses(
+    return AddressAnalysis(
         pointer_bits, definitions, arguments, frozenset(private), frozenset(variables), frozenset(loops)
     )
 

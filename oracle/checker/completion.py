@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from shadowfill.ir.errors import Finding
 from shadowfill.oracle.checker.barriers import is_cache_control
-from shadowfill.oracle.checker.execution import Step
+from shadowfill.oracle.checker.execution import SegmentStep
 from shadowfill.oracle.checker.ordering import Ordering
 from shadowfill.oracle.checker.proof import Cut, Proof
 from shadowfill.targets.amdgpu.decode import waits_for
@@ -51,7 +51,7 @@ class _Item:
 
 @dataclass(frozen=True)
 class _Trace:
-    step: Step
+    step: SegmentStep
     before: list[_Item]
     after: list[_Item]
     issued_at: dict[int, int]
@@ -94,7 +94,7 @@ class _Follower:
         self._machine, self._ordering = machine, ordering
         self.findings: dict[int, Finding] = {}
 
-    def trace(self, cut: Cut, step: Step) -> _Trace:
+    def trace(self, cut: Cut, step: SegmentStep) -> _Trace:
         new = {effects: index for index, effects in enumerate(step.events) if index >= len(cut.owed)}
         before = list(self._items(step.before.code, new))
         after = list(self._items(step.after.code, step.performed))

@@ -24,7 +24,7 @@ _ALWAYS_THERE = ("vcc_lo", "vcc_hi", *VCCZ, *EXEC, "scc", "m0", "mode")
 
 
 @dataclass(frozen=True)
-class Step:
+class SegmentStep:
     """What two segments did. `events` are those pending at the start, and then BEFORE's new ones.
 
     `performed` gives the index in `events` of each event of AFTER's, and `carried` those that stay pending.
@@ -76,7 +76,7 @@ class Pairing:
         code = (effects for effects in self.before.code + self.after.code if "mode" in effects.read_set)
         return callers_mode(is_read_or_set=any(Trait.SALU in effects.traits for effects in code))
 
-    def step(self, starts: tuple[int, int], state: State) -> Step:
+    def step(self, starts: tuple[int, int], state: State) -> SegmentStep:
         old, new = (
             Wave(registers, side.undefined, self.uniform, self._lanes[side])
             for side, registers in ((self.before, state.before), (self.after, state.after))
@@ -97,7 +97,7 @@ class Pairing:
         events = (*(event.effects for event in queue.events),)
         state = State(old.registers, self.values.merged(old.registers, new.registers), pending)
         test = old_test.value if old_test else None
-        return Step(before, after, events, queue.performed, carried, state, test, exits)
+        return SegmentStep(before, after, events, queue.performed, carried, state, test, exits)
 
     def _advance(self, side: Side, start: int, wave: Wave, queue: Queue) -> tuple[Segment, Condition | None]:
         """Runs on past branches whose outcome is known, as far as no instruction comes twice."""

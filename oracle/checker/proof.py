@@ -8,7 +8,7 @@ import networkx as nx
 
 from shadowfill.ir.loops import innermost_loops
 from shadowfill.ir.program import Function
-from shadowfill.oracle.checker.execution import Pairing, Step
+from shadowfill.oracle.checker.execution import Pairing, SegmentStep
 from shadowfill.oracle.checker.invariants import State, covering
 from shadowfill.oracle.checker.verdict import Mismatch
 from shadowfill.targets.amdgpu.effects import Effects
@@ -28,7 +28,7 @@ class Cut:
     laps: int = 0
 
 
-Proof = Mapping[Cut, tuple[Step, tuple[Cut, ...]]]
+Proof = Mapping[Cut, tuple[SegmentStep, tuple[Cut, ...]]]
 
 
 def prove(pairing: Pairing, early_laps: int) -> Proof:
@@ -44,7 +44,7 @@ def prove(pairing: Pairing, early_laps: int) -> Proof:
     arrivals: dict[Cut, dict[Cut | None, State]] = {first: {None: pairing.entry()}}
     sources: dict[Cut, set[Cut | None]] = defaultdict(set, {first: {None}})
     invariants: dict[Cut, State] = {}
-    proof: dict[Cut, tuple[Step, tuple[Cut, ...]]] = {}
+    proof: dict[Cut, tuple[SegmentStep, tuple[Cut, ...]]] = {}
     runs: Counter[Cut] = Counter()
     cuts_at: Counter[int] = Counter()
     while arrivals:

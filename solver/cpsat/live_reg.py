@@ -12,7 +12,7 @@ from ortools.sat.python import cp_model
 from ortools.sat.python.cp_model import CpModel, LinearExpr, LiteralT
 
 from shadowfill.ir.budget import Budget
-from shadowfill.ir.llvm_ir import Shape, Statement, constant_lanes
+from shadowfill.ir.llvm_ir import IntegerShape, IrStatement, constant_lanes
 from shadowfill.ir.llvm_ir_webs import Webs
 from shadowfill.ir.problem import Status
 from shadowfill.solver.cpsat.settings import new_solver
@@ -28,7 +28,7 @@ _READS_ANY_BYTE = ("zext", "sext", "uitofp", "extractelement")
 
 
 @dataclass(frozen=True)
-class Cost:
+class RewriteCost:
     """Instructions weighted by loop depth, and VGPRs."""
 
     instructions: int
@@ -44,7 +44,7 @@ class Choice:
     """`cost` counts the instructions that depend on the choice, and the small vectors on the fullest edge."""
 
     packed: frozenset[str]
-    cost: Cost
+    cost: RewriteCost
     status: Status
     bound: int
 
@@ -61,7 +61,7 @@ def best_packing(webs: Webs, budget: Budget, vgpr_limit: int | None = None) -> C
     return packing.solve(budget.seconds_left, budget.seed)
 
 
-def cost_of(webs: Webs, packed: Collection[str]) -> Cost:
+def cost_of(webs: Webs, packed: Collection[str]) -> RewriteCost:
     packing = _Packing(webs)
     for name, carried in packing.carried.items():
         packing.model.add(carried == (name in packed))
@@ -92,16 +92,19 @@ class _Packing:
         status = solver.solve(self.model)
         if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
             return Choice(
-                frozenset(), Cost(0, 0), "infeasible" if status == cp_model.INFEASIBLE else "unknown", 0
+                frozenset(),
+                RewriteCost(0, 0),
+                "infeasible" if status == cp_model.INFEASIBLE else "unknown",
+                0,
             )
         return Choice(
             frozenset(name for name, carried in self.carried.items() if solver.value(carried)),
-            Cost(solver.value(instructions), solver.value(self.vgprs)),
+            RewriteCost(solver.value(instructions), solver.value(self.vgprs)),
             "optimal" if status == cp_model.OPTIMAL else "feasible",
             int(solver.best_objective_bound) // scale,
         )
 
-    def _made(self, value: Statement) -> LiteralT:
+    def _made(self, value: IrStatement) -> LiteralT:
         if value.opcode == "phi":
             return self.carried[value.name or ""]
         if value.opcode in _EITHER_FORM:
@@ -109,7 +112,7 @@ class _Packing:
         is_kernel_argument = value.opcode == "argument" and self.webs.function.is_kernel
         return self.packed if is_kernel_argument or _works_on_words(value) else ~self.packed
 
-    def _needed(self, user: Statement) -> LiteralT | None:
+    def _needed(self, user: IrStatement) -> LiteralT | None:
         if user.name in self.made and user.opcode in ("phi", *_EITHER_FORM):
             return self.made[user.name]
         if user.opcode in _READS_ANY_BYTE or (user.opcode in _SDWA_READS and self.webs.features.has_sdwa):
@@ -168,7 +171,7 @@ class _Packing:
             self.model.add_implication(literal, result)
         return result
 
-    def _packing_cost(self, shape: Shape) -> int:
+    def _packing_cost(self, shape: IntegerShape) -> int:
         """Each further lane of a word is masked, shifted and merged, unless SDWA picks the bytes."""
         if shape.width == 8 and self.webs.features.has_sdwa:
             return shape.lanes - (shape.lanes % 4 == 1)
@@ -185,16 +188,16 @@ class _Packing:
         return vgprs
 
 
-def _works_on_words(statement: Statement) -> bool:
+def _works_on_words(statement: IrStatement) -> bool:
     return statement.opcode in ("load", "store", "bitcast") or statement.callee.startswith("@llvm.amdgcn.")
 
 
-def _is_low_lane(extract: Statement, shape: Shape) -> bool:
+def _is_low_lane(extract: IrStatement, shape: IntegerShape) -> bool:
     index = constant_lanes(extract.operands[1].text, 1)
     return index is not None and (index[0] or 0) * shape.width % 32 == 0
 
 
-def _permutes(shuffle: Statement, shape: Shape, webs: Webs) -> int:
+def _permutes(shuffle: IrStatement, shape: IntegerShape, webs: Webs) -> int:
     """`v_perm_b32` makes a word from two; a word that is taken over whole is free."""
     source = webs.features.small(shuffle.operands[0].type)
     assert source

@@ -46,12 +46,12 @@ class Resources(Sourced):
     matrix: One
 
 
-class Counters(Sourced):
+class CounterLimits(Sourced):
     vmcnt: Annotated[int, Field(strict=True, ge=1, le=62)]
     lgkmcnt: Annotated[int, Field(strict=True, ge=1, le=14)]
 
 
-class Registers(Sourced):
+class RegisterFiles(Sourced):
     vgpr: Annotated[int, Field(strict=True, ge=1, le=256)]
     agpr: Annotated[int, Field(strict=True, ge=0, le=256)]
     sgpr: Annotated[int, Field(strict=True, ge=1, le=102)]
@@ -170,7 +170,7 @@ class TimingClass(Sourced):
         return self
 
 
-class Side(Strict):
+class HazardSide(Strict):
     """Without `registers`, the instruction takes part whatever registers it has."""
 
     group: str
@@ -183,8 +183,8 @@ class Hazard(Sourced):
     Two matrix ops are chained if they are alike and the second accumulates exactly the first's result.
     """
 
-    first: Side
-    second: Side
+    first: HazardSide
+    second: HazardSide
     files: tuple[RegisterFile, ...] = ()
     passes: tuple[Positive, ...] = ()
     only: Literal["unchained", "other_opcode"] | None = None
@@ -206,8 +206,8 @@ class Chip(Strict):
     title: str = ""
     sources: dict[str, str] = Field(default_factory=dict)
     resources: Resources
-    counters: Counters
-    registers: Registers
+    counters: CounterLimits
+    registers: RegisterFiles
     occupancy: Occupancy
     lds: Lds
     lds_banks: LdsBanks

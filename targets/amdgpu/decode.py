@@ -12,7 +12,7 @@ from shadowfill.targets.amdgpu.effects import Effects, Field, Role, Trait
 from shadowfill.targets.amdgpu.encoding import best_fit, is_early_clobber, is_lds_dma, result_count
 from shadowfill.targets.amdgpu.forms import VCC, Fit, Slot, forms_of, is_status_bit, is_symbol, operand_file
 from shadowfill.targets.amdgpu.packed import modifier_bit, picked_registers
-from shadowfill.targets.amdgpu.rules import Rules, rules_of
+from shadowfill.targets.amdgpu.rules import OpcodeRules, rules_of
 
 _UNITS = {
     "salu": Trait.SALU,
@@ -96,7 +96,7 @@ class _Decoder:
     opcode: str
     isa: str
     fit: Fit
-    rules: Rules
+    rules: OpcodeRules
 
     def effects(self) -> Effects:
         fields = tuple(self._fields())

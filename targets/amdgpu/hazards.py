@@ -13,7 +13,7 @@ from shadowfill.ir.amdgpu.syntax import parse_integer
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.chip import Hazard, RegisterFile, Selector
 from shadowfill.targets.amdgpu.effects import Effects, Role, Trait
-from shadowfill.targets.amdgpu.timing import Kind
+from shadowfill.targets.amdgpu.timing import TimingKind
 
 REMEMBERED = 1 << 16
 
@@ -61,7 +61,7 @@ class Conflict:
 
 
 class HazardTable:
-    def __init__(self, rules: dict[str, Hazard], kind: Callable[[Effects], Kind]):
+    def __init__(self, rules: dict[str, Hazard], kind: Callable[[Effects], TimingKind]):
         self._names, self._rules, self._kind = list(rules), list(rules.values()), kind
         self._files = [
             _mask(register for file in rule.files for register in _FILES[file]) or _EVERYTHING
@@ -103,7 +103,7 @@ class HazardTable:
             and self._kind(first).timing is self._kind(second).timing
         )
 
-    def _sides_of(self, kind: Kind) -> tuple[list[tuple[int, int]], list[int]]:
+    def _sides_of(self, kind: TimingKind) -> tuple[list[tuple[int, int]], list[int]]:
         """The (wait states, rule) that this kind of instruction can start, and the rules it can end."""
         passes = kind.timing.passes
         starts = [

@@ -55,7 +55,7 @@ class Permission:
         )
 
 
-class Shape(NamedTuple):
+class ArithmeticForm(NamedTuple):
     kind: str
     bits: int
     is_packed: bool
@@ -70,7 +70,7 @@ class MultiplyAdd:
     addend: frozenset[Register]
 
 
-def shape_of(effects: Effects) -> Shape | None:
+def shape_of(effects: Effects) -> ArithmeticForm | None:
     """None but for a multiply, add or subtract without DPP, SDWA or an output modifier."""
     instruction = effects.instruction
     match = _ARITHMETIC.fullmatch(instruction.mnemonic)
@@ -83,7 +83,7 @@ def shape_of(effects: Effects) -> Shape | None:
             return None
         if match[1] and (source.neg or source.abs):
             return None
-    return Shape(match[2], int(match[3]), bool(match[1]))
+    return ArithmeticForm(match[2], int(match[3]), bool(match[1]))
 
 
 @lru_cache(maxsize=4096)
@@ -111,7 +111,7 @@ def multiply_add(
 
 
 def _plain(
-    product: Instruction, user: Instruction, place: int, shape: Shape, permission: Permission
+    product: Instruction, user: Instruction, place: int, shape: ArithmeticForm, permission: Permission
 ) -> Iterator[str]:
     result, *sources = user.operands
     term, addend = (_negated(sources[at], _SUBTRAHEND.get(shape.kind) == at) for at in (place, 1 - place))
@@ -149,7 +149,7 @@ def _word(operand: Operand, bits: int) -> str:
 
 
 def _packed(
-    product: Instruction, user: Instruction, place: int, shape: Shape, permission: Permission
+    product: Instruction, user: Instruction, place: int, shape: ArithmeticForm, permission: Permission
 ) -> Iterator[str]:
     """Each lane takes the factors of that lane of the product which it selected."""
     lists: dict[str, list[int]] = {}

@@ -12,7 +12,7 @@ from shadowfill.targets.amdgpu.effects import Trait
 
 
 @dataclass(frozen=True)
-class Rules:
+class OpcodeRules:
     """`reads` and `writes` are implicit; `operands` holds the keys of that table which apply."""
 
     traits: frozenset[Trait]
@@ -22,7 +22,7 @@ class Rules:
 
 
 @cache
-def rules_of(opcode: str) -> Rules:
+def rules_of(opcode: str) -> OpcodeRules:
     def matching(table: str) -> list[str]:
         return [key for key, pattern in _patterns()[table].items() if pattern.fullmatch(opcode)]
 
@@ -30,7 +30,7 @@ def rules_of(opcode: str) -> Rules:
         return tuple(part for name in matching(table) for part in parse_operand(name).registers or (name,))
 
     traits = frozenset(map(Trait, matching("traits")))
-    return Rules(traits, registers("reads"), registers("writes"), frozenset(matching("operands")))
+    return OpcodeRules(traits, registers("reads"), registers("writes"), frozenset(matching("operands")))
 
 
 @cache

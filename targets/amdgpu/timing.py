@@ -14,7 +14,7 @@ _ZERO_FLAG = re.compile(r"(src_)?(vcc|exec)z")
 
 
 @dataclass(frozen=True, eq=False)
-class Kind:
+class TimingKind:
     """All that the chip's predicates say of an instruction."""
 
     timing: TimingClass
@@ -30,9 +30,9 @@ class Classifier:
         self._chip = chip
         predicates = [*(timing.when for timing in chip.classes.values()), *chip.groups.values()]
         self._tested = tuple({key for predicate in predicates for key in predicate.operands_tested()})
-        self._kinds: dict[tuple[object, ...], Kind] = {}
+        self._kinds: dict[tuple[object, ...], TimingKind] = {}
 
-    def kind(self, effects: Effects) -> Kind:
+    def kind(self, effects: Effects) -> TimingKind:
         view, shape = view_of(effects), Shape.of(effects)
         key = (view.opcode, view.flags, shape, *map(view.operands.get, self._tested))
         if key not in self._kinds:
@@ -41,7 +41,7 @@ class Classifier:
             groups = frozenset(name for name, group in self._chip.groups.items() if group.holds(view))
             cost = cost_of(self._chip, timing, effects, shape)
             counts = tuple(Count(counter, cost.latency, timing.in_order) for counter in timing.counters)
-            self._kinds[key] = Kind(timing, groups, cost, counts)
+            self._kinds[key] = TimingKind(timing, groups, cost, counts)
         return self._kinds[key]
 
 

@@ -6,7 +6,7 @@ A PHI is no op: it is the distance of the edges that pass through it.
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from shadowfill.ir.mir.addresses import Addresses, read_addresses
+from shadowfill.ir.mir.addresses import AddressAnalysis, read_addresses
 from shadowfill.ir.mir.code import MirFile, MirFunction, MirInstruction
 from shadowfill.ir.problem import Edge, Op, Problem, Use, Value
 from shadowfill.targets.cpu.loops import FLAGS, MirLoop, copy_banks
@@ -43,18 +43,18 @@ class Convention:
 
 
 @dataclass(frozen=True)
-class Lowered:
+class LoweredLoop:
     """`assumed` are the pairs of base addresses that were taken not to overlap."""
 
     problem: Problem
     assumed: tuple[tuple[str, str], ...]
 
 
-def addresses_of(file: MirFile, function: MirFunction, table: CpuTable) -> Addresses:
+def addresses_of(file: MirFile, function: MirFunction, table: CpuTable) -> AddressAnalysis:
     return read_addresses(file.ir, function.name, 64 if table.family == "aarch64" else 32)
 
 
-def lower(file: MirFile, loop: MirLoop, table: CpuTable, convention: Convention) -> Lowered:
+def lower(file: MirFile, loop: MirLoop, table: CpuTable, convention: Convention) -> LoweredLoop:
     body = [_as_issued(each, loop, table, convention) for each in loop.body]
     pressure = table.llvm_pressure if convention.llvm_pressure else table.pressure
     values, limits = _register_values(loop, pressure, convention)
@@ -97,7 +97,7 @@ def lower(file: MirFile, loop: MirLoop, table: CpuTable, convention: Convention)
         last=len(ops) - 1,
         max_stages=convention.max_stages,
     )
-    return Lowered(problem, tuple(sorted(memory.assumed)))
+    return LoweredLoop(problem, tuple(sorted(memory.assumed)))
 
 
 def writes_flags(each: MirInstruction) -> bool:

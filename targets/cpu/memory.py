@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 
-from shadowfill.ir.mir.addresses import Addresses, pointer_of, reads_constant
+from shadowfill.ir.mir.addresses import AddressAnalysis, pointer_of, reads_constant
 from shadowfill.ir.mir.code import MemoryOperand, MirInstruction
 from shadowfill.ir.problem import Edge
 from shadowfill.targets.cpu.loops import MirLoop
@@ -29,7 +29,9 @@ class MemoryOrder:
     Scoped no-alias and type metadata are not used, since they need not hold between iterations.
     """
 
-    def __init__(self, loop: MirLoop, table: CpuTable, addresses: Addresses, horizon: int, assume: bool):
+    def __init__(
+        self, loop: MirLoop, table: CpuTable, addresses: AddressAnalysis, horizon: int, assume: bool
+    ):
         self.loop, self.table, self.addresses = loop, table, addresses
         self.horizon, self.assume = horizon, assume
         self.assumed: set[tuple[str, str]] = set()

@@ -1,6 +1,6 @@
 import pytest
 
-from shadowfill.benchmarks.slothy_race import LOOPS, Row, conclusions, race, row_line
+from shadowfill.benchmarks.slothy_race import LOOPS, RaceRow, conclusions, race, row_line
 from shadowfill.ir.graph import read_graph
 from shadowfill.ir.graph_writer import write_graph
 
@@ -27,10 +27,10 @@ def test_both_prove_the_same_ii_and_slothys_schedule_fits_the_graph(peer):
 
 def test_a_capped_time_is_shown_as_one_and_kept_out_of_the_mean_of_proofs():
     rows = [
-        Row("a", 20, "optimal", 9, "optimal", 1.0, False),
-        Row("a", 20, "slothy", 9, "optimal", 4.0, False),
-        Row("b", 90, "optimal", 70, "optimal", 2.5, False),
-        Row("b", 90, "slothy", None, "unknown", 40.0, True),
+        RaceRow("a", 20, "optimal", 9, "optimal", 1.0, False),
+        RaceRow("a", 20, "slothy", 9, "optimal", 4.0, False),
+        RaceRow("b", 90, "optimal", 70, "optimal", 2.5, False),
+        RaceRow("b", 90, "slothy", None, "unknown", 40.0, True),
     ]
     assert ">40.00 s" in row_line(rows[-1])
     cycles, misses, _, both, all_loops = conclusions(rows)

@@ -4,7 +4,7 @@ import pytest
 from snippets import kernel_loop
 
 from shadowfill.ir.amdgpu.reader import read_program
-from shadowfill.targets.amdgpu.lowering.access_kinds import Kind, kind_of
+from shadowfill.targets.amdgpu.lowering.access_kinds import AccessKind, kind_of
 from shadowfill.targets.amdgpu.lowering.dataflow import ControlFlow
 from shadowfill.targets.amdgpu.lowering.site import Site
 from shadowfill.targets.amdgpu.lowering.trip_count import MOST_TRIPS, trip_count
@@ -58,7 +58,7 @@ def kind(code, access, chip="gfx942"):
     ],
 )
 def test_possible_acquires(code, access, expected):
-    assert (Kind.ACQUIRE in kind(code, access)) == expected
+    assert (AccessKind.ACQUIRE in kind(code, access)) == expected
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_possible_acquires(code, access, expected):
     ],
 )
 def test_possible_releases(code, chip, expected):
-    assert (Kind.RELEASE in kind(code, STORE, chip)) == expected
+    assert (AccessKind.RELEASE in kind(code, STORE, chip)) == expected
 
 
 @pytest.mark.parametrize(
@@ -96,12 +96,12 @@ def test_possible_releases(code, chip, expected):
     ],
 )
 def test_a_load_rises_past_a_later_store_and_barrier_only_if_the_waves_are_in_step(test, expected):
-    assert (Kind.RISES in kind(f"{test} .L; s_barrier; @; .L:; {STORE}; s_barrier", WIDE)) == expected
+    assert (AccessKind.RISES in kind(f"{test} .L; s_barrier; @; .L:; {STORE}; s_barrier", WIDE)) == expected
 
 
 @pytest.mark.parametrize("write", [STORE, "ds_add_u32 v0, v1", "buffer_inv sc1"])
 def test_no_load_rises_after_a_write(write):
-    assert Kind.RISES not in kind(f".L:; s_barrier; @; {write}; s_cbranch_scc1 .L", WIDE)
+    assert AccessKind.RISES not in kind(f".L:; s_barrier; @; {write}; s_cbranch_scc1 .L", WIDE)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_no_load_rises_after_a_write(write):
     ],
 )
 def test_only_the_kernels_arguments_are_constant(code, expected):
-    assert (kind(f"{code}; @", "s_load_dword s6, s[4:5], 0") == Kind.ARGUMENT) == expected
+    assert (kind(f"{code}; @", "s_load_dword s6, s[4:5], 0") == AccessKind.ARGUMENT) == expected
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,9 @@ def test_only_the_kernels_arguments_are_constant(code, expected):
 def test_a_compiled_kernel_keeps_its_prefetch(name):
     machine, function, code = kernel_loop(name)
     site = Site(machine, function, (0,))
-    assert {kind_of(site, one) for one in code if "_load_" in one.opcode} == {Kind.SHARED | Kind.RISES}
+    assert {kind_of(site, one) for one in code if "_load_" in one.opcode} == {
+        AccessKind.SHARED | AccessKind.RISES
+    }
 
 
 @pytest.mark.parametrize(

@@ -145,4 +145,4 @@ def test_a_rewritten_loop_keeps_the_patterns_of_its_input():
     renamed = "v_lshlrev_b32 v5, 2, v0\nv_lshlrev_b32 v1, 7, v0\n"
     unrolled = "ds_read_b32 v8, v1\nds_read_b32 v9, v5\nds_read_b32 v10, v5\nds_read_b32 v11, v1"
     after = given.in_text(kernel(renamed + loop(unrolled)))
-    assert [facts.conflict for facts in after.facts_of(after.site.code).values()] == [32, 1, 1, 32]
+    assert [facts.conflict for facts in after.spreads_of(after.site.code).values()] == [32, 1, 1, 32]

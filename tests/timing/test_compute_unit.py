@@ -12,7 +12,7 @@ from shadowfill.timing.compute_unit import QUICK, ComputeUnit, Effort
 from shadowfill.timing.launch import Launch
 from shadowfill.timing.one_wave import steady_state
 from shadowfill.timing.profile import profile
-from shadowfill.timing.rows import AccessFacts, encode_loop, nop_row, row_of, wait_row
+from shadowfill.timing.rows import AccessSpread, encode_loop, nop_row, row_of, wait_row
 
 MFMA = "v_mfma_f32_32x32x8_f16 v[0:15], v[20:21], v[22:23], v[0:15]"
 ADD = "v_add_f32 v30, v31, v32"
@@ -69,7 +69,7 @@ def test_a_skew_of_one_barrier_overlaps_the_halves_of_a_workgroup():
     ],
 )
 def test_two_simds_share_an_lds_port(cpu, access, conflict, each):
-    facts = dict.fromkeys(range(4), AccessFacts(conflict=conflict))
+    facts = dict.fromkeys(range(4), AccessSpread(conflict=conflict))
     lines = [*[access] * 4, "s_waitcnt lgkmcnt(0)"]
     assert slots(lines, Launch(4), cpu, facts) == pytest.approx(4 * 4 * each, rel=0.02)
 
@@ -91,7 +91,7 @@ def test_a_burst_of_loads_stalls_where_spread_ones_do_not():
 def test_a_scattered_load_holds_the_path_for_its_lines():
     def cost(**facts):
         return slots(
-            [LOAD, "s_waitcnt vmcnt(0)"], Launch(8, memory_latency=800), facts={0: AccessFacts(**facts)}
+            [LOAD, "s_waitcnt vmcnt(0)"], Launch(8, memory_latency=800), facts={0: AccessSpread(**facts)}
         )
 
     assert [cost(), cost(lines=64)] == pytest.approx([200, 32 * 16], rel=0.02)

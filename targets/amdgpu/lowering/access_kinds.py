@@ -21,7 +21,7 @@ _CACHE_CONTROLS = ("buffer_inv", "buffer_wb", "s_dcache")
 _FUNCTIONS_REMEMBERED = 8
 
 
-class Kind(Flag):
+class AccessKind(Flag):
     NONE = 0
     SHARED = auto()  # touches memory that another wave may write or read
     BARRIER = auto()
@@ -33,15 +33,15 @@ class Kind(Flag):
     ARGUMENT = auto()  # a scalar load from the kernel's arguments
 
 
-def kind_of(site: Site, effects: Effects) -> Kind:
+def kind_of(site: Site, effects: Effects) -> AccessKind:
     """An access goes by its line, which it keeps when its registers change."""
     if not effects.accesses and effects.traits.isdisjoint((Trait.BARRIER, Trait.FENCE)):
-        return Kind.NONE
+        return AccessKind.NONE
     return _kinds(site.machine, site.function)[effects.instruction.line]
 
 
 def spaces_of(site: Site, effects: Effects, access: Access) -> frozenset[Space]:
-    return access.spaces if Kind.ARGUMENT in kind_of(site, effects) else _spaces(access)
+    return access.spaces if AccessKind.ARGUMENT in kind_of(site, effects) else _spaces(access)
 
 
 def _spaces(access: Access) -> frozenset[Space]:
@@ -53,28 +53,28 @@ def _shared_spaces(effects: Effects) -> frozenset[Space]:
 
 
 @lru_cache(_FUNCTIONS_REMEMBERED)
-def _kinds(machine: Machine, function: Function) -> Mapping[int, Kind]:
+def _kinds(machine: Machine, function: Function) -> Mapping[int, AccessKind]:
     flow = ControlFlow(function, [list(map(machine.decode, block.instructions)) for block in function.blocks])
     kinds = {effects: _plain_kind(effects) for effects in flow.code}
     for effects in argument_loads(flow):
-        if kinds[effects] == Kind.SHARED:
-            kinds[effects] = Kind.ARGUMENT
-    for kind, find in ((Kind.ACQUIRE, _acquires), (Kind.RELEASE, _releases)):
+        if kinds[effects] == AccessKind.SHARED:
+            kinds[effects] = AccessKind.ARGUMENT
+    for kind, find in ((AccessKind.ACQUIRE, _acquires), (AccessKind.RELEASE, _releases)):
         for effects in list(find(flow, kinds, machine.isa)):
             kinds[effects] |= kind
     for effects in list(_rising_loads(flow, kinds)):
-        kinds[effects] |= Kind.RISES
+        kinds[effects] |= AccessKind.RISES
     return {effects.instruction.line: kind for effects, kind in kinds.items()}
 
 
-def _plain_kind(effects: Effects) -> Kind:
+def _plain_kind(effects: Effects) -> AccessKind:
     if Trait.BARRIER in effects.traits:
-        return Kind.BARRIER
+        return AccessKind.BARRIER
     if effects.opcode.startswith(_CACHE_CONTROLS):
-        return Kind.CACHE_CONTROL
+        return AccessKind.CACHE_CONTROL
     if effects.accesses and Trait.SYNCHRONISING in effects.traits:
-        return Kind.SHARED | Kind.SYNCHRONISING
-    return Kind.SHARED if _shared_spaces(effects) else Kind.NONE
+        return AccessKind.SHARED | AccessKind.SYNCHRONISING
+    return AccessKind.SHARED if _shared_spaces(effects) else AccessKind.NONE
 
 
 def _is_narrow(effects: Effects) -> bool:
@@ -83,7 +83,7 @@ def _is_narrow(effects: Effects) -> bool:
     return all(size <= _WIDEST_ATOMIC for _, size in effects.accesses[0].ranges or ())
 
 
-def _acquires(flow: ControlFlow, kinds: Mapping[Effects, Kind], isa: str) -> Iterator[Effects]:
+def _acquires(flow: ControlFlow, kinds: Mapping[Effects, AccessKind], isa: str) -> Iterator[Effects]:
     loads = [effects for effects in kinds if Trait.LOAD in effects.traits and _is_narrow(effects)]
     fates = fates_of_loads(flow) if loads else {}
     written = {
@@ -99,10 +99,12 @@ def _acquires(flow: ControlFlow, kinds: Mapping[Effects, Kind], isa: str) -> Ite
             yield load
 
 
-def _releases(flow: ControlFlow, kinds: Mapping[Effects, Kind], isa: str) -> Iterator[Effects]:
+def _releases(flow: ControlFlow, kinds: Mapping[Effects, AccessKind], isa: str) -> Iterator[Effects]:
     stores = [effects for effects in kinds if Trait.STORE in effects.traits and _is_narrow(effects)]
     payload = stores_of_payload(flow) if stores else set()
-    readers = (effects for effects, kind in kinds.items() if kind & (Kind.ACQUIRE | Kind.SYNCHRONISING))
+    readers = (
+        effects for effects, kind in kinds.items() if kind & (AccessKind.ACQUIRE | AccessKind.SYNCHRONISING)
+    )
     watched = {space for effects in readers for space in _shared_spaces(effects)}
     if isa == "gfx90a":
         watched.add("global")
@@ -112,25 +114,27 @@ def _releases(flow: ControlFlow, kinds: Mapping[Effects, Kind], isa: str) -> Ite
             yield store
 
 
-def _rising_loads(flow: ControlFlow, kinds: Mapping[Effects, Kind]) -> Iterator[Effects]:
-    barriers = [effects for effects, kind in kinds.items() if Kind.BARRIER in kind]
+def _rising_loads(flow: ControlFlow, kinds: Mapping[Effects, AccessKind]) -> Iterator[Effects]:
+    barriers = [effects for effects, kind in kinds.items() if AccessKind.BARRIER in kind]
     if flow.has_unseen_code or not barriers:
         return
     late = _after_writes(flow, kinds)
-    racing = {effects for effects in late if Kind.SHARED in kinds[effects]}
+    racing = {effects for effects in late if AccessKind.SHARED in kinds[effects]}
     if late.isdisjoint(barriers) or barriers_are_uniform(flow, racing):
         for effects, kind in kinds.items():
-            is_plain = kind & ~Kind.ACQUIRE == Kind.SHARED and not any(one.writes for one in effects.accesses)
+            is_plain = kind & ~AccessKind.ACQUIRE == AccessKind.SHARED and not any(
+                one.writes for one in effects.accesses
+            )
             if is_plain and _shared_spaces(effects) == {"global"} and effects not in late:
                 yield effects
 
 
-def _after_writes(flow: ControlFlow, kinds: Mapping[Effects, Kind]) -> set[Effects]:
+def _after_writes(flow: ControlFlow, kinds: Mapping[Effects, AccessKind]) -> set[Effects]:
     """All that can run after a global store, a synchronising access or a cache control."""
 
     def is_write(effects: Effects) -> bool:
         stores = any(access.writes and "global" in _spaces(access) for access in effects.accesses)
-        return stores or bool(kinds[effects] & (Kind.SYNCHRONISING | Kind.CACHE_CONTROL))
+        return stores or bool(kinds[effects] & (AccessKind.SYNCHRONISING | AccessKind.CACHE_CONTROL))
 
     late: set[Effects] = set()
     writing = []

@@ -14,7 +14,7 @@ import networkx as nx
 from shadowfill.ir.problem import Edge, EdgeKind
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering import memory
-from shadowfill.targets.amdgpu.lowering.access_kinds import Kind, kind_of
+from shadowfill.targets.amdgpu.lowering.access_kinds import AccessKind, kind_of
 from shadowfill.targets.amdgpu.lowering.cells import Cell
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
 from shadowfill.targets.amdgpu.lowering.nodes import Node
@@ -57,7 +57,7 @@ class Dependences:
         laps = [node.effects for node in nodes] * (_ADDRESS_LAPS if site.is_loop else 1)
         self._addresses = list(memory.addresses(site, laps))
         self._last_at: dict[Hashable, int] = {}
-        self._seen_kinds: dict[Kind, int] = defaultdict(int)
+        self._seen_kinds: dict[AccessKind, int] = defaultdict(int)
         self._seen: dict[str, int] = defaultdict(int)
         for target in range(len(self._trace)):
             self._visit(target)

@@ -8,7 +8,7 @@ from itertools import product
 
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.effects import Access, Effects, Space, Trait
-from shadowfill.targets.amdgpu.lowering.access_kinds import Kind, kind_of, spaces_of
+from shadowfill.targets.amdgpu.lowering.access_kinds import AccessKind, kind_of, spaces_of
 from shadowfill.targets.amdgpu.lowering.site import (
     Site,
     is_opaque,
@@ -19,7 +19,7 @@ from shadowfill.targets.amdgpu.lowering.site import (
 
 
 @dataclass(frozen=True)
-class Address:
+class AccessAddress:
     """An access whose `base` stands for the values of its base registers, not for their names."""
 
     access: Access
@@ -28,12 +28,12 @@ class Address:
     is_uniform: bool
 
 
-def addresses(site: Site, trace: Sequence[Effects]) -> Iterator[list[Address]]:
+def addresses(site: Site, trace: Sequence[Effects]) -> Iterator[list[AccessAddress]]:
     uniform = set(site.uniform_at_entry)
     writer: dict[Register, int] = {}
     for position, effects in enumerate(trace):
         yield [
-            Address(
+            AccessAddress(
                 access,
                 spaces_of(site, effects, access),
                 (access.form, *((register, writer.get(register)) for register in access.base)),
@@ -45,7 +45,7 @@ def addresses(site: Site, trace: Sequence[Effects]) -> Iterator[list[Address]]:
         writer |= dict.fromkeys(effects.writes, position)
 
 
-def may_conflict(first: Address, second: Address, assume_no_alias: bool) -> bool:
+def may_conflict(first: AccessAddress, second: AccessAddress, assume_no_alias: bool) -> bool:
     """Behind a base that differs by lane, one lane's offset can meet another lane's."""
     one, other = first.access, second.access
     if not (one.writes or other.writes) or first.spaces.isdisjoint(second.spaces):
@@ -63,16 +63,18 @@ def may_conflict(first: Address, second: Address, assume_no_alias: bool) -> bool
 
 
 @cache
-def is_ordered(first: Kind, second: Kind) -> bool:
+def is_ordered(first: AccessKind, second: AccessKind) -> bool:
     """Whether two accesses or barriers keep their order whatever their addresses."""
-    if not first & (Kind.SHARED | Kind.BARRIER) or not second & (Kind.SHARED | Kind.BARRIER):
+    if not first & (AccessKind.SHARED | AccessKind.BARRIER) or not second & (
+        AccessKind.SHARED | AccessKind.BARRIER
+    ):
         return False
-    if Kind.SYNCHRONISING in first | second or Kind.BARRIER in second:
+    if AccessKind.SYNCHRONISING in first | second or AccessKind.BARRIER in second:
         return True
-    if Kind.BARRIER in first:
-        return Kind.RISES not in second
-    is_handover = Kind.RELEASE in first and Kind.ACQUIRE in second
-    return Kind.ACQUIRE in first or Kind.RELEASE in second or is_handover
+    if AccessKind.BARRIER in first:
+        return AccessKind.RISES not in second
+    is_handover = AccessKind.RELEASE in first and AccessKind.ACQUIRE in second
+    return AccessKind.ACQUIRE in first or AccessKind.RELEASE in second or is_handover
 
 
 class Reliance(Enum):
@@ -88,12 +90,12 @@ def reliance(site: Site, source: Effects, later: Effects) -> Reliance:
         is_code = is_opaque(later) or not later.instruction.mnemonic.startswith(".")
         return Reliance.ALWAYS if is_code else Reliance.NEVER
     first, second = kind_of(site, source), kind_of(site, later)
-    if Kind.CACHE_CONTROL in first:
-        is_seen = later.accesses or Kind.BARRIER in second or later.opcode.startswith("s_endpgm")
+    if AccessKind.CACHE_CONTROL in first:
+        is_seen = later.accesses or AccessKind.BARRIER in second or later.opcode.startswith("s_endpgm")
         return Reliance.ALWAYS if is_seen else Reliance.NEVER
     if Trait.LDS_DMA in source.traits and Trait.DS in later.traits:
         return Reliance.ALWAYS
-    if Kind.SYNCHRONISING not in first | second and _share_a_queue(source, later):
+    if AccessKind.SYNCHRONISING not in first | second and _share_a_queue(source, later):
         return Reliance.NEVER
     if is_ordered(first, second):
         return Reliance.ALWAYS
