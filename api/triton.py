@@ -144,9 +144,10 @@ def _solve(assembly: str, options: Options) -> tuple[str, list[dict[str, Any]]]:
     with tempfile.TemporaryDirectory(prefix="shadowfill-") as folder:
         given, solved = Path(folder, "kernel.amdgcn"), Path(folder, "solved.amdgcn")
         given.write_bytes(assembly.encode())
-        command = [sys.executable, "-P", "-m", "shadowfill.cli", "solve", str(given), "-o", str(solved)]
+        command = [sys.executable, "-m", "shadowfill.cli", "solve", str(given), "-o", str(solved)]
         run = subprocess.run(
             [*command, "--json", *_flags(options)],
+            cwd=folder,  # `-m` imports from the folder that it starts in
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -3,11 +3,11 @@
 import difflib
 import json
 import re
-import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
+import tomli
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -36,7 +36,7 @@ def read_table(file: Path) -> dict[str, Any]:
 def parse_table(text: str, path: str, syntax: Syntax = "json") -> dict[str, Any]:
     text = text.removeprefix("\ufeff")
     try:
-        table = tomllib.loads(text) if syntax == "toml" else json.loads(text, object_pairs_hook=_unique_keys)
+        table = tomli.loads(text) if syntax == "toml" else json.loads(text, object_pairs_hook=_unique_keys)
     except json.JSONDecodeError as error:
         raise InputError(f"this is not JSON: {error.msg}", path=path, line=error.lineno) from None
     except ValueError as error:

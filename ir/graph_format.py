@@ -1,8 +1,9 @@
 """The keys of a loop-graph file. docs/loop-graphs.md says what each means."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, StrictBool, model_validator
+from typing_extensions import Self
 
 from shadowfill.ir.documents import Strict
 from shadowfill.ir.problem import EdgeKind

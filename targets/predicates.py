@@ -6,9 +6,10 @@ A predicate sees only a `View`, which MIR and assembly can both give, so it serv
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
+from typing_extensions import Self
 
 from shadowfill.ir.documents import Strict
 

@@ -134,7 +134,7 @@ def _folded(settings: Table) -> Table:
     spans_all, fits_a_port = group_waves % (simds * (2 if skew else 1)) == 0, port_simds % group_waves == 0
     if simds % port_simds or waves % simds or not (spans_all or fits_a_port):
         return settings
-    folded, copies = settings.copy(), simds // port_simds
+    folded, copies = np.copy(settings), simds // port_simds
     folded[core.SIMDS], folded[core.WAVES] = port_simds, waves // copies
     folded[core.GROUP_WAVES] = group_waves // copies if spans_all else group_waves
     folded[core.VMEM_COPIES], folded[core.VMEM_DEPTH] = copies, ceil(settings[core.VMEM_DEPTH] / copies)

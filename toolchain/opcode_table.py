@@ -241,7 +241,8 @@ def opcode_table() -> str:
             chips_of[alias, ("alias", "-", "-", "-")][chip] = None
     rows: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for (opcode, description), chips in chips_of.items():
-        rows[" ".join(chips), *description].append(opcode)
+        key = " ".join(chips), *description
+        rows[key].append(opcode)
     ordered = sorted(rows.items(), key=lambda row: (row[0][1:], row[0][0]))
     return "\n".join([_HEADER, *("\t".join((*key, " ".join(sorted(names)))) for key, names in ordered), ""])
 

@@ -45,11 +45,11 @@ def run_job(job: Job, stop: threading.Event | None = None) -> list[Row]:
         folder = Path(name)
         (folder / child.JOB).write_bytes(pickle.dumps(job))
         (folder / child.ROWS).touch()
-        command = [sys.executable, "-P", "-m", child.__name__, name]
+        command = [sys.executable, "-m", child.__name__, name]  # it imports from the folder it starts in
         with (
             (folder / _LOG).open("wb") as log,
             subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
+                command, cwd=folder, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
             ) as process,
         ):
             try:

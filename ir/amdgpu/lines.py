@@ -10,15 +10,15 @@ from shadowfill.ir.program import Line
 MAX_CHARACTERS = 32_000_000
 CUT_OFF = "is the file cut off?"
 
-_STRING = r'"(?:\\[^\r\n]|[^"\\\r\n])*+"?'
+_STRING = r'"[^"\\\r\n]*(?:\\[^\r\n][^"\\\r\n]*)*(?:"|(?=\\?(?:[\r\n]|\Z)))'
 _COMMENT = r"/\*.*?(?:\*/|\Z)|(?:;|//)[^\r\n]*"
-_HASH_COMMENT = r"\ufeff?[ \t]*+#[^\r\n]*"
+_HASH_COMMENT = r"\ufeff?[ \t]*#[^\r\n]*"
 _LINE_END = re.compile(r"\r\n?|\n")
-_LINE = re.compile(rf'(?:{_HASH_COMMENT})?(?:[^"/;\r\n]+|{_STRING}|{_COMMENT}|/)*+(?:\r\n?|\n)?', re.S)
+_LINE = re.compile(rf'(?:{_HASH_COMMENT})?(?:[^"/;\r\n]+|{_STRING}|{_COMMENT}|/)*(?:\r\n?|\n)?', re.S)
 _STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}|\A{_HASH_COMMENT}|\A\ufeff", re.S)
-_LABEL = re.compile(rf"\s*+([\w.$@]++|{_STRING})\s*+:")
+_LABEL = re.compile(rf"\s*([\w.$@]+|{_STRING})\s*:")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1f]")
-_PREPROCESSOR = re.compile(r"\ufeff?\s*+(#(?:define|include|ifn?def|if))\s")
+_PREPROCESSOR = re.compile(r"\ufeff?\s*(#(?:define|include|ifn?def|if))\s")
 _BUNDLE_MARK = re.compile(r"# __CLANG_OFFLOAD_BUNDLE____(START|END)__ (\S+)")
 _CHIP = re.compile(r"gfx[0-9a-z]+")
 

@@ -12,9 +12,9 @@ from shadowfill.ir.instruction import Instruction, Operand
 CALL = "s_call_b64"
 _CARRIES = {"s_add_u32": "s_addc_u32", "s_sub_u32": "s_subb_u32"}
 _REACH = 32  # in statements
-_DIFFERENCE = re.compile(r"\(?([\w.$]++)\s*+-\s*+([\w.$]++)\)?(?:\s*+&\s*+(?:4294967295|0x[fF]{8}))?")
-_RELOCATION = re.compile(r"([\w.$]++)@rel32@lo(?:\+(\d{1,9}))?")
-_ADDEND = re.compile(r"[-+]\s*+\d|(?<![\w.$])\d\w*+\s*+\+")
+_DIFFERENCE = re.compile(r"\(?([\w.$]+)\s*-\s*([\w.$]+)\)?(?:\s*&\s*(?:4294967295|0x[fF]{8}))?")
+_RELOCATION = re.compile(r"([\w.$]+)@rel32@lo(?:\+(\d{1,9}))?")
+_ADDEND = re.compile(r"[-+]\s*\d|(?<![\w.$])\d\w*\s*\+")
 
 
 @dataclass(frozen=True)

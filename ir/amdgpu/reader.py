@@ -29,7 +29,7 @@ _PRELOAD_HEADER = 256  # bytes, which a wave skips if its arguments were preload
 _LARGEST_DESCRIPTOR = 256
 _SCHED_BARRIER = re.compile(r"\s*; sched_barrier mask")
 _AMDGPU_OPCODE = re.compile(r"(s|v|ds|t?buffer|global|flat|scratch|image)_\w+(\s|$)", re.I)
-_ASSIGNMENT = re.compile(r"([\w.$]++)\s*+=(.*)", re.S)
+_ASSIGNMENT = re.compile(r"([\w.$]+)\s*=(.*)", re.S)
 _NUMERIC_REFERENCE = re.compile(r"(\d+)([bf])")
 _TRITON = re.compile(r'\.file\s.*\.py"|\.asciz\s+"triton"')
 _SYMBOL = re.compile(r"\.symbol:[ \t'\"]*([^\s'\",}]+)")

@@ -43,10 +43,10 @@ _MNEMONIC = re.compile(r"([A-Za-z_]\w*)(?:\s+(.*))?", re.S)
 _PIECE = re.compile(r'"[^"]*"?|[,()\[\]]|\s+|[^\s,()\[\]"]+')
 _REGISTERS = re.compile(r"(v|acc|a|s|ttmp)(?:(\d{1,9})|\[(-?\d{1,20})(?::(-?\d{1,20}))?\])", re.A)
 _RANGE = re.compile(r"(v|acc|a|s|ttmp)\[(.*)\]", re.S)
-_FLOAT = re.compile(r"[-+]?(?:\d++\.\d*|\.\d+|\d++(?=[eE]))(?:[eE][-+]?\d+)?", re.A)
+_FLOAT = re.compile(r"[-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?", re.A)
 _NAMED_MODIFIER = re.compile(r"([A-Za-z_]\w*):(.+)", re.S)
 _COUNT = re.compile(r"(vmcnt|expcnt|lgkmcnt)(?:_sat)?\((.+)\)", re.S)
-_BETWEEN_COUNTS = re.compile(r"\)\s*+(?:&&?)?\s*+(?=(?:vm|exp|lgkm)cnt)")
+_BETWEEN_COUNTS = re.compile(r"\)\s*(?:&&?\s*)?(?=(?:vm|exp|lgkm)cnt)")
 _CALL = re.compile(r"(\w+)\((.+)\)", re.S)
 _WRAPPERS = (
     ("neg", "-", ""),

@@ -51,10 +51,10 @@ class Format:
         return pattern & ~self.sign > self.infinity
 
     def encode(self, number: float) -> int:
-        return int.from_bytes(struct.pack(f">{self.code}", number))
+        return int.from_bytes(struct.pack(f">{self.code}", number), "big")
 
     def decode(self, pattern: int) -> float:
-        return float(struct.unpack(f">{self.code}", pattern.to_bytes(self.bits // 8))[0])
+        return float(struct.unpack(f">{self.code}", pattern.to_bytes(self.bits // 8, "big"))[0])
 
 
 FORMATS = {16: Format(16, 10, "e"), 32: Format(32, 23, "f"), 64: Format(64, 52, "d")}

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from shadowfill.ir.documents import Strict, nearest, parse_table, read_table, validate
 from shadowfill.ir.errors import InputError

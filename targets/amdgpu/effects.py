@@ -2,14 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum, auto
+from enum import Enum, auto
 from functools import cached_property
 from typing import Literal
 
 from shadowfill.ir.instruction import Instruction, Register
 
 
-class Trait(StrEnum):
+class _Word(str, Enum):
+    """A member is its name in lower case, as with Python 3.11's StrEnum."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, *_: object) -> str:
+        return name.lower()
+
+    def __str__(self) -> str:
+        return str.__str__(self)
+
+
+class Trait(_Word):
     """The words by which timing classes and wait-state rules pick instructions."""
 
     VALU = auto()  # every vector ALU op, matrix ones too
@@ -49,7 +60,7 @@ class Trait(StrEnum):
     INDEXING = auto()  # makes later instructions reach other registers than they name
 
 
-class Role(StrEnum):
+class Role(_Word):
     """Groups of an instruction's registers that wait-state rules tell apart."""
 
     SRC_AB = auto()  # a matrix op's or DOT's factors, sparse index and scales

@@ -1,10 +1,11 @@
 """What an opcode does whatever its operands, from targets/data/opcode_rules.toml."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+
+import tomli
 
 from shadowfill.ir.amdgpu.syntax import parse_operand
 from shadowfill.ir.instruction import Register
@@ -35,7 +36,7 @@ def rules_of(opcode: str) -> OpcodeRules:
 
 @cache
 def _patterns() -> dict[str, dict[str, re.Pattern[str]]]:
-    tables = tomllib.loads(files("shadowfill.targets").joinpath("data/opcode_rules.toml").read_text())
+    tables = tomli.loads(files("shadowfill.targets").joinpath("data/opcode_rules.toml").read_text())
     del tables["version"]
     return {
         name: {key: re.compile(pattern, re.VERBOSE) for key, pattern in table.items()}

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt, model_validator
+from typing_extensions import Self
 
 from shadowfill.ir.documents import Strict, nearest
 from shadowfill.ir.problem import ISSUE

@@ -155,7 +155,7 @@ TOO_LATE = json.dumps({"findings": [], "loops": [{"label": "L", "cycles": None, 
         ("kill -SEGV $$", "status -11", 0),
         ("exec sleep 600", "timed out", 0),
         (f"echo '{TOO_LATE}'", "L: time ran out", 0),
-        (f"echo v_nonsense > \"$7\"; echo '{FASTER}'", "keeps gemm", 1),
+        (f"echo v_nonsense > \"$6\"; echo '{FASTER}'", "keeps gemm", 1),
     ],
     ids=["crashes", "hangs", "runs out of time", "writes what the assembler refuses"],
 )

@@ -2,10 +2,10 @@
 
 import json
 import os
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomli
 from typer.testing import CliRunner
 
 import shadowfill
@@ -103,7 +103,7 @@ def test_a_users_own_figures_stay_and_a_trace_without_a_loop_is_left_out():
     done = run(
         write_trace("t", loop_of()), "straight", "--mcpu", "gfx942", "--target", "own.toml", "-o", "n.toml"
     )
-    table = tomllib.loads(Path("n.toml").read_text())
+    table = tomli.loads(Path("n.toml").read_text())
     assert (table["version"], table["base"], table["lds"]) == (1, "gfx942", {"bytes": 32768})
     assert "straight is left out" in done.stderr
 

@@ -1,10 +1,10 @@
 import json
 import pickle
 import re
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomli
 from snippets import decoded, kernel_loop
 
 from shadowfill.ir.errors import InputError
@@ -39,14 +39,14 @@ def test_an_override_changes_one_figure_and_takes_the_blame(written):
 def test_a_shown_chip_reads_back_in_any_key_order(name, written):
     text = catalog.as_target_file(name)
     assert read_chip(None, written(text)) == read_chip(name)
-    assert read_chip(
-        name, written(json.dumps(tomllib.loads(text), sort_keys=True), "mine.json")
-    ) == read_chip(name)
+    assert read_chip(name, written(json.dumps(tomli.loads(text), sort_keys=True), "mine.json")) == read_chip(
+        name
+    )
 
 
 def test_sorted_classes_give_the_same_timing(written):
     shipped, _, code = kernel_loop("gemm_mxfp4_128x128x256.gfx950")
-    text = json.dumps(tomllib.loads(catalog.as_target_file("gfx950")), sort_keys=True)
+    text = json.dumps(tomli.loads(catalog.as_target_file("gfx950")), sort_keys=True)
     mine = load_machine(None, written(text, "mine.json"))
     assert steady_state(mine, code).slots == steady_state(shipped, code).slots
 

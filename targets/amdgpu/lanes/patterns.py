@@ -1,7 +1,6 @@
 """The bank conflicts of LDS accesses, and the cache lines that vector memory accesses touch."""
 
 import re
-import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,6 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 import numpy as np
+import tomli
 
 from shadowfill.ir.instruction import Instruction
 from shadowfill.targets.amdgpu.effects import Effects, Trait
@@ -151,4 +151,4 @@ def _wide_read_phases(banks: int) -> Iterator[list[int]]:
 
 @cache
 def _table() -> dict[str, Any]:
-    return tomllib.loads((files("shadowfill.targets") / "data" / "lanes.toml").read_text("utf-8"))
+    return tomli.loads((files("shadowfill.targets") / "data" / "lanes.toml").read_text("utf-8"))

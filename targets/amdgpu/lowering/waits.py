@@ -151,7 +151,7 @@ class WaitFinder:
             source.opcode,
             source.traits,
             kind_of(site, source),
-            *((one.spaces, one.writes) for one in source.accesses),
+            tuple((one.spaces, one.writes) for one in source.accesses),
         ]
         after = [index for index in self._may_rely if self._nodes[index].position > position]
         wrapped = [index + size for index in self._may_rely[: len(self._may_rely) - len(after)]]
