@@ -22,6 +22,9 @@ def _option(flag: str, metavar: str | None, text: str) -> Any:
 Mcpu = Annotated[str | None, _option("--mcpu", "NAME", "The chip or CPU. Default: what the file says.")]
 Target = Annotated[Path | None, _option("--target", "FILE", "Your own machine description.")]
 Loop = Annotated[str | None, _option("--loop", "LABEL", "Only this loop.")]
+Trace = Annotated[
+    Path | None, _option("--trace", "FOLDER", "AMDGPU: a rocprofv3 thread trace, which tells the hot loops.")
+]
 Scheduler = Annotated[
     SchedulerName, _option("--scheduler", "NAME", "optimal, or one of the heuristics sms, ims and list.")
 ]

@@ -82,6 +82,7 @@ def bench(
     occupancy: shared.Occupancy = None,
     lds_bytes: LdsBytes = None,
     objective: shared.Objective = DEFAULTS.objective,
+    engines: shared.Engines = DEFAULTS.engines,
     waves_per_simd: shared.WavesPerSimd = None,
     group_waves: shared.GroupWaves = None,
     barrier_skew: shared.BarrierSkew = None,

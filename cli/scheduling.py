@@ -36,6 +36,7 @@ def solve(
     mcpu: shared.Mcpu = None,
     target: shared.Target = None,
     loop: shared.Loop = None,
+    trace: shared.Trace = None,
     scheduler: shared.Scheduler = DEFAULTS.scheduler,
     time_limit: shared.TimeLimit = DEFAULTS.time_limit,
     max_stages: shared.MaxStages = None,
@@ -77,7 +78,7 @@ def solve(
       shadowfill solve loop.json --limit fpr=6 --sweep fpr --json
     """
     options, stop = api_options(context.params), threading.Event()
-    inputs = input_files([file], Options(target=target, llc=llc, opt=opt))
+    inputs = input_files([file], Options(target=target, trace=trace, llc=llc, opt=opt))
     refuse_unusable(inputs, [output, emit_graph, report])
     end_hanging_children_after(stop)
     with progress_display(time_limit, stop) as listener:

@@ -14,6 +14,7 @@ class Options:
     mcpu: str | None = None
     target: Path | None = None
     loop: str | None = None
+    trace: Path | None = None
     scheduler: Scheduler = "optimal"
     time_limit: float = 60.0
     max_stages: int | None = None

@@ -32,7 +32,8 @@ def input_files(sources: Iterable[Path], options: Options) -> list[Path]:
                 named = [folder / name for name in _included(path) for folder in folders]
                 waiting += filter(os.path.exists, named)
     programs = (shutil.which(name) for name in (options.llc, options.opt) if name)
-    return [*found.values(), *(Path(path) for path in (options.target, *programs) if path)]
+    traced = options.trace.rglob("*.json") if options.trace else ()
+    return [*found.values(), *traced, *(Path(path) for path in (options.target, *programs) if path)]
 
 
 def _included(path: Path) -> list[str]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from shadowfill.flows.amdgpu.bounding import Relaxed
-from shadowfill.flows.amdgpu.candidates import Refusal, differ_in_kind
+from shadowfill.flows.amdgpu.candidates import Refusal, SearchHistory, differ_in_kind
 from shadowfill.flows.amdgpu.objective import LoopClocks
 from shadowfill.flows.amdgpu.permissions import as_allocated
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits
@@ -30,11 +30,14 @@ from shadowfill.targets.amdgpu.lowering.site import Site
 _WORTH_MORE_CODE = 1.01  # for each stage or copy of the kernel
 _FIRST_TURNS, _GROWTH = 6, 3  # of the effort from one writing to the next
 _SECONDS_PER_OP = 0.001  # to write a schedule out and judge it, until that has been timed
+_SEEDS_APART = 100  # from one turn to the next, since each track takes one
 _MOST_RETRIES = 6  # of a schedule that was at its floor until it was written
 
 
 class PlanJudge(Protocol):
     """Keeps the plans that are better than what it has."""
+
+    history: SearchHistory
 
     @property
     def is_at_bound(self) -> bool: ...
@@ -65,7 +68,10 @@ class BlockSearch:
         self, relaxed: Relaxed, before: Scores, judge: PlanJudge, report: SearchReport, budget: Budget
     ):
         self._relaxed, self._before, self._judge, self._report = relaxed, before, judge, report
-        self._options, self._budget = before.options, replace(budget, listener=None)
+        self._history, self._options = judge.history, before.options
+        self._budget = replace(
+            budget, listener=None, seed=budget.seed + _SEEDS_APART * (judge.history.turns - 1)
+        )
         self._seconds_to_write = _SECONDS_PER_OP * len(relaxed.problem.ops)
         self._has_written = False
 
@@ -73,12 +79,10 @@ class BlockSearch:
         """If nothing that the freedom allows can be written, the block is reordered in its own registers."""
         self._sizes = registers.sizes
         for each in (freedom, as_allocated(freedom, registers))[: 1 + (freedom.rename or freedom.is_framed)]:
-            if (
-                self._judge.is_at_bound
-                or self._has_written
-                or self._report.obstacle
-                or self._searching().is_spent
-            ):
+            if self._judge.is_at_bound or self._has_written or self._report.obstacle:
+                return
+            if self._searching().is_spent:
+                self._history.is_unfinished = True
                 return
             self._pose(lower(site, each, legal_orders))
             self._search()
@@ -129,8 +133,14 @@ class BlockSearch:
 
     def _search(self) -> None:
         portfolio, retries = self._portfolio, 0
-        effort = _FIRST_TURNS * portfolio.turn
-        while not self._searching().is_spent and portfolio.tracks:
+        effort, history = _FIRST_TURNS * portfolio.turn, self._history
+        earlier = [(one, name) for one, name in history.schedules if self._could_be_own(one)]
+        for schedule, found_by in earlier:
+            portfolio.offer(schedule, found_by)
+        while portfolio.tracks:
+            if self._searching().is_spent or (history.is_quick and self._has_written):
+                history.is_unfinished = True
+                break
             portfolio.run(self._searching(), effort)
             self._judge.set_bound(portfolio.bound)
             if portfolio.is_over and self._clocks and self._clocks.prefer_slack():
@@ -146,6 +156,15 @@ class BlockSearch:
             else:
                 break
         self._write_others()
+        history.schedules = [one for one in history.schedules if one not in earlier]
+        history.schedules += [(track.best, track.found_by) for track in portfolio.tracks if track.best]
+
+    def _could_be_own(self, schedule: Schedule) -> bool:
+        problem = self._lowered.problem
+        is_as_long = len(schedule.times) == len(problem.ops) and len(schedule.wait_times) == len(
+            problem.waits
+        )
+        return is_as_long and all(merge < len(problem.merges) for merge in schedule.merged)
 
     def _write_others(self) -> None:
         """The candidates that were asked for, or a stand-in for a leader that could not be written."""

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -10,12 +10,15 @@ import numpy as np
 
 from shadowfill.flows.amdgpu.frame_cost import WholeLoop
 from shadowfill.flows.amdgpu.scores import LATENCIES, Scores
+from shadowfill.flows.options import Options
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Schedule
 from shadowfill.ir.program import Program
-from shadowfill.oracle.checker import Rules, check
+from shadowfill.oracle.checker import Rules, Verdict, check
+from shadowfill.solver.engine import Credit
 from shadowfill.targets.amdgpu.emission.layout import Layout
 from shadowfill.targets.amdgpu.emission.steps import Plan
+from shadowfill.targets.amdgpu.machine import Machine
 
 # What a check is taken to cost until one has been timed.
 _SECONDS_PER_CHECK, _SECONDS_PER_INSTRUCTION = 0.05, 0.0005
@@ -53,6 +56,36 @@ class Candidate:
         return (cost(scores) * _WORTH_A_PASS**passes * slack**_SLACK_WEIGHT,)
 
 
+@dataclass
+class SearchHistory:
+    """What the turns of one region's search hand on. A turn that `is_quick` ends at its first result."""
+
+    schedules: list[tuple[Schedule, str]] = field(default_factory=list)
+    credit: Credit = field(default_factory=Credit)
+    is_quick: bool = False
+    is_unfinished: bool = False
+    turns: int = 0
+
+    def begin_turn(self, *, is_quick: bool) -> None:
+        self.is_quick, self.is_unfinished, self.turns = is_quick, False, self.turns + 1
+
+
+def check_in_time(
+    original: Program, program: Program, machine: Machine, options: Options, budget: Budget
+) -> Verdict | str:
+    """The verdict if it is `ok`, else why not. The check outlasts Ctrl-C, which is to end only the search."""
+    left = budget.deadline + _SECONDS_OF_GRACE - time.monotonic()
+    own = Budget.of(min(left, _SECONDS_AFTER_STOP) if budget.stop.is_set() else left)
+    if not own.is_spent:
+        rules = Rules(options.assume_no_alias, options.fp_contract)
+        verdict = check(original, program, machine, rules, own, refutes=False)
+        if verdict.verdict == "ok":
+            return verdict
+        if not own.is_spent:
+            return f"the checker did not pass it ({'; '.join(one.message for one in verdict.findings[:1])})"
+    return "the checker could not prove it in time; give a longer --time-limit"
+
+
 def cost(scores: Scores) -> float:
     """By the objective. More waves in the unit do more work in the same clocks."""
     if scores.options.objective == "wave" or not scores.has_unit:
@@ -79,14 +112,13 @@ class Candidates:
         original: Program,
         given: Scores,
         limits: Mapping[str, int],
-        rules: Rules,
         budget: Budget,
-        wanted: int,
+        history: SearchHistory,
     ):
         self.baseline = None if given.sets_over(limits) else given
-        self.wanted, self._limits = wanted, limits
+        self.wanted, self._limits, self.history = given.options.candidates, limits, history
         self.assumed: dict[Candidate, Sequence[tuple[int, int]]] = {}
-        self._original, self._rules, self._budget = original, rules, budget
+        self._original, self._budget = original, budget
         self._whole = WholeLoop(given)
         self._rewrites: list[Candidate] = []
         self._set_aside: list[tuple[Scores, str]] = []
@@ -153,26 +185,18 @@ class Candidates:
             self._budget.report(cycles=scores.cycles, clocks=round(scores.clocks) if is_of_unit else None)
 
     def _passes(self, rewrite: Candidate) -> bool:
-        """The check outlasts Ctrl-C, which is to end only the search."""
         region, started = rewrite.scores.region, time.monotonic()
-        left = self._budget.deadline + _SECONDS_OF_GRACE - started
-        budget = Budget.of(min(left, _SECONDS_AFTER_STOP) if self._budget.stop.is_set() else left)
-        cause = "there was no time to check it"
-        if not budget.is_spent:
-            verdict = check(
-                self._original, region.program, region.machine, self._rules, budget, refutes=False
-            )
-            self._last_check = time.monotonic()
-            if verdict.verdict == "ok":
-                self._check_seconds = max(self._check_seconds, self._last_check - started)
-                self.assumed[rewrite] = verdict.assumed
-                return True
-            if not budget.is_spent:
-                cause = (
-                    f"the checker did not pass it ({'; '.join(one.message for one in verdict.findings[:1])})"
-                )
+        outcome = check_in_time(
+            self._original, region.program, region.machine, rewrite.scores.options, self._budget
+        )
+        self._last_check = time.monotonic()
+        if isinstance(outcome, Verdict):
+            self._check_seconds = max(self._check_seconds, self._last_check - started)
+            self.assumed[rewrite] = outcome.assumed
+            return True
+        self.history.is_unfinished |= self._budget.is_spent
         self._rewrites.remove(rewrite)
-        self._set_aside.append((rewrite.scores, cause))
+        self._set_aside.append((rewrite.scores, outcome))
         self._report()
         return False
 

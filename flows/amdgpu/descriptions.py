@@ -8,8 +8,9 @@ from typing import Any
 from shadowfill.flows.amdgpu.bottlenecks import access_entries, access_notes, bottleneck
 from shadowfill.flows.amdgpu.bounding import Relaxed
 from shadowfill.flows.amdgpu.regions import Region
-from shadowfill.flows.amdgpu.register_limits import RegisterLimits
+from shadowfill.flows.amdgpu.register_limits import RegisterLimits, register_limits_for
 from shadowfill.flows.amdgpu.scores import LATENCIES, Scores
+from shadowfill.flows.options import Options
 from shadowfill.flows.results import LoopResult, UnitFigures
 from shadowfill.ir.problem import Bound
 from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
@@ -45,6 +46,15 @@ def heading(region: Region) -> LoopResult:
     return LoopResult(
         function=region.function.name, label=region.label, instructions=region.instructions, status="skipped"
     )
+
+
+def set_aside(region: Region, options: Options, cause: str) -> LoopResult:
+    """Of a region whose rewrite did not pass as a part of the whole file."""
+    before, registers = Scores(region, options), register_limits_for(region, options)
+    loop = replace(heading(region), reason=f"its schedule was set aside: in the whole file, {cause}")
+    if before.sets_over(registers.asked):
+        return replace(loop, status="unknown")
+    return with_scores(loop, before, before, registers)
 
 
 def with_bound(loop: LoopResult, relaxed: Relaxed, bound: Bound) -> LoopResult:

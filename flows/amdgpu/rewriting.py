@@ -36,7 +36,7 @@ class _WholeJudge:
             candidates,
             budget,
         )
-        self._bound = relaxed.bound
+        self._bound, self.history = relaxed.bound, candidates.history
         self.last_cycles: int | None = None
 
     @property

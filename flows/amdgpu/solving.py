@@ -1,40 +1,33 @@
-"""`solve`: rewrites the regions one after another, each checked against the file as it came."""
+"""`solve`: rewrites the regions of a file. What is written has been checked against the file as it came."""
 
-import time
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from shadowfill.flows.amdgpu import descriptions
-from shadowfill.flows.amdgpu.bounding import Relaxed, relax
-from shadowfill.flows.amdgpu.candidates import Candidate, Candidates
-from shadowfill.flows.amdgpu.frame_cost import frame_cost, with_frame_cost
-from shadowfill.flows.amdgpu.origins import origins
-from shadowfill.flows.amdgpu.permissions import why_skipped
+from shadowfill.flows.amdgpu.candidates import check_in_time
+from shadowfill.flows.amdgpu.excerpts import Excerpts
+from shadowfill.flows.amdgpu.hotness import hotness
 from shadowfill.flows.amdgpu.regions import Region, read_source, regions_of
-from shadowfill.flows.amdgpu.register_limits import RegisterLimits, register_limits_for
-from shadowfill.flows.amdgpu.rewriting import rewrite
-from shadowfill.flows.amdgpu.scores import Scores
+from shadowfill.flows.amdgpu.rounds import FunctionJob, LoopJob, solve_in_rounds
 from shadowfill.flows.amdgpu.warm_up import warm_up
 from shadowfill.flows.options import Options
 from shadowfill.flows.results import LoopResult, Result
-from shadowfill.flows.scheduling import refuse_unknown_set, sweep_points
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.compiled import COMPILING
 from shadowfill.ir.errors import Finding, InputError
 from shadowfill.ir.program import Program
-from shadowfill.oracle.checker import Rules
 from shadowfill.oracle.checker.comparison import new_faults
 from shadowfill.oracle.lint import lint
-from shadowfill.oracle.schedule import check_schedule
-from shadowfill.solver.local.list_schedule import retimed
-from shadowfill.targets.amdgpu.emission.steps import Plan
 from shadowfill.targets.amdgpu.machine import Machine
+from shadowfill.toolchain.assembler import read_assembly
 
-_SEARCH_SHARE_WITH_SWEEP = 0.4
-_PAIRS_NAMED = 8
+_SECONDS_TO_JOIN = 2e-4  # for each line of the file
+_MOST_TO_JOIN = 0.3  # of the time
 
 
 def solve(path: str, text: str, options: Options, budget: Budget) -> Result:
-    """The longest region comes last: it gets the time that the others leave, and the candidates."""
+    """The hottest region gets the candidates."""
     original, machine = read_source(path, text, options)
     if original.is_listing:
         raise InputError(
@@ -45,21 +38,14 @@ def solve(path: str, text: str, options: Options, budget: Budget) -> Result:
     warm_up()
     budget = replace(budget, deadline=budget.deadline + COMPILING.seconds - compiled_before)
     faults = [lint(machine, original, function) for function in original.functions]
-    pending = sorted(regions, key=lambda region: region.instructions)
-    left = sum(region.instructions for region in regions)
-    loops: dict[Region, LoopResult] = {}
-    program, others = original, []
-    for region in pending:
-        share = budget.part(region.instructions / left).for_loop(region.label)
-        left -= region.instructions
-        wanted = replace(options, candidates=1 if left else options.candidates)
-        loops[region], rewrites = _solved(original, region.in_program(program), wanted, share)
-        drawing = (
-            loops[region].before and Scores(region, options).drawing
-        )  # with the input's own line numbers
-        loops[region] = replace(loops[region], label=region.label, before=drawing)
-        if rewrites:
-            program, others = rewrites[0].scores.region.program, [one.text for one in rewrites[1:]]
+    excerpts = Excerpts(machine, original)
+    functions = list(_jobs(regions, excerpts, options))
+    loops = [loop for function in functions for loop in function.loops]
+    if hottest := max(loops, key=lambda loop: (loop.hotness, loop.region.instructions), default=None):
+        hottest.candidates = options.candidates
+    joining = _SECONDS_TO_JOIN * len(original.lines) * options.candidates * (len(original.functions) > 1)
+    solve_in_rounds(functions, options, budget.part(keep=min(joining, _MOST_TO_JOIN * budget.seconds_left)))
+    program, *others = _joined(machine, original, excerpts, functions, options, budget)
 
     findings, mended = _faults_left(machine, original, faults, program)
     notes = [
@@ -69,9 +55,7 @@ def solve(path: str, text: str, options: Options, budget: Budget) -> Result:
         notes.append("the output has the file's macros expanded")
     if options.candidates > 1 + len(others):
         notes.append(f"only {1 + len(others)} of the {options.candidates} candidates asked for were found")
-    for region in pending[-1:]:
-        loops[region] = replace(loops[region], notes=(*loops[region].notes, *notes))
-    results = tuple(loops[region] for region in regions)
+    results = tuple(_result(loop, notes if loop is hottest else []) for loop in loops)
     meets_limits = all(loop.status not in ("infeasible", "unknown") for loop in results)
     return Result(
         path=path,
@@ -79,8 +63,57 @@ def solve(path: str, text: str, options: Options, budget: Budget) -> Result:
         loops=results,
         findings=tuple(findings),
         text=(text if program is original else program.text) if meets_limits else None,
-        candidates=tuple(others),
+        candidates=tuple(other.text for other in others),
     )
+
+
+def _jobs(regions: Sequence[Region], excerpts: Excerpts, options: Options) -> Iterator[FunctionJob]:
+    heat = hotness(regions, options.trace)
+    for number, own in groupby(regions, key=lambda region: region.place[0]):
+        excerpt, place = excerpts.of(number)
+        loops = [
+            LoopJob(replace(one, program=excerpt, place=(place, one.place[1])), heat[one]) for one in own
+        ]
+        yield FunctionJob(number, excerpt, loops, [excerpt])
+
+
+def _result(loop: LoopJob, notes: Sequence[str]) -> LoopResult:
+    assert loop.result
+    return replace(loop.result, seconds=loop.seconds, notes=(*loop.result.notes, *notes))
+
+
+def _joined(
+    machine: Machine,
+    original: Program,
+    excerpts: Excerpts,
+    functions: Sequence[FunctionJob],
+    options: Options,
+    budget: Budget,
+) -> list[Program]:
+    """The whole file and its other candidates. A function with which it fails the check stays as it came."""
+    changed = [function for function in functions if function.programs[0] is not function.given]
+    if len(changed) == 1 and changed[0].given is original:
+        return changed[0].programs
+
+    def checked(chosen: Sequence[FunctionJob], choice: int) -> Program | str:
+        picks = [(each, each.programs[choice if each.programs[choice:] else 0]) for each in chosen]
+        text = excerpts.joined((each.number, pick, each.loops[0].region.place[0]) for each, pick in picks)
+        program = read_assembly(text, original.path, machine.isa)
+        outcome = check_in_time(original, program, machine, options, budget)
+        return outcome if isinstance(outcome, str) else program
+
+    best, kept, pending = original, list[FunctionJob](), [changed] * bool(changed)
+    while pending:  # halving finds the few that do not fit
+        trial = pending.pop()
+        if isinstance(outcome := checked([*kept, *trial], 0), Program):
+            best, kept = outcome, [*kept, *trial]
+        elif trial[1:] and not budget.is_spent:
+            pending += trial[len(trial) // 2 :], trial[: len(trial) // 2]
+        else:
+            for loop in (loop for function in trial for loop in function.loops):
+                loop.result = descriptions.set_aside(loop.region, options, outcome)
+    others = (checked(kept, choice) for choice in range(1, max((len(e.programs) for e in kept), default=0)))
+    return [best, *(other for other in others if isinstance(other, Program))]
 
 
 def _faults_left(
@@ -94,119 +127,3 @@ def _faults_left(
         for finding in new_faults(lint(machine, program, new), new, found, old)
     ]
     return [finding for found in faults for finding in found if finding not in mended], mended
-
-
-def _solved(
-    original: Program, region: Region, options: Options, budget: Budget
-) -> tuple[LoopResult, list[Candidate]]:
-    started, loop = time.monotonic(), descriptions.heading(region)
-    if reason := why_skipped(region):
-        return replace(loop, reason=reason), []
-    registers, before = register_limits_for(region, options), Scores(region, options)
-    if before.why_no_unit and options.objective == "unit" and not before.sets_over(registers.asked):
-        loop = descriptions.with_scores(loop, before, before, registers)
-        return replace(loop, reason=before.why_no_unit, notes=()), []
-    if budget.is_spent and not before.sets_over(registers.asked):
-        cycles = before.cycles
-        return replace(loop, reason="time ran out before its turn", baseline_cycles=cycles, cycles=cycles), []
-    relaxed = relax(region.site, registers, options)
-    if options.sweep:
-        refuse_unknown_set(relaxed.problem, "--sweep", options.sweep)
-    share = budget.part(_SEARCH_SHARE_WITH_SWEEP) if options.sweep else budget
-    is_of_unit = before.has_unit and options.objective == "unit"
-    share.report(
-        cycles=before.cycles,
-        bound=relaxed.bound.cycles - relaxed.surplus,
-        clocks=round(before.clocks) if is_of_unit else None,
-        clock_bound=int(before.bound.clocks) if is_of_unit else None,
-    )
-    rules = Rules(options.assume_no_alias, options.fp_contract)
-    candidates = Candidates(original, before, registers.asked, rules, share, options.candidates)
-    report = rewrite(before, relaxed, registers, candidates, share)
-    rewrites = candidates.checked(options.candidates)
-
-    bound = relaxed.unrolled(report.bound, rewrites[0].scores.unroll) if rewrites else report.bound
-    loop = replace(
-        descriptions.with_bound(loop, relaxed, bound), problem=relaxed.problem, notes=(*report.notes,)
-    )
-    if options.scheduler == "optimal":
-        credit = replace(report.credit, schedule_by=rewrites[0].found_by if rewrites else "input")
-        loop = replace(loop, details=credit.to_json())
-    else:
-        loop = replace(loop, details={"heuristics": {options.scheduler: report.heuristic}})
-    if rewrites:
-        loop = _with_rewrite(loop, before, rewrites, registers, candidates)
-    elif candidates.baseline:
-        loop = replace(
-            descriptions.with_scores(loop, before, before, registers),
-            reason=candidates.why_not_better(before),
-        )
-    else:
-        over = ", ".join(before.sets_over(registers.asked))
-        reason = (
-            candidates.why_not_better(before)
-            or f"the input is over the limit of {over}, and no schedule was found within it"
-        )
-        loop = replace(
-            loop, status="unknown", reason=reason, baseline_cycles=before.cycles, limits=registers.limits
-        )
-        if (obstacle := report.obstacle) and obstacle.bound:
-            loop = replace(
-                loop, status="infeasible", reason=obstacle.bound.reason, lower_bound=None, limited_by=None
-            )
-            loop = replace(loop, details={"too_small": list(obstacle.too_small or ())})
-    if (waves := loop.details.get("waves")) and waves < (options.occupancy or 0):
-        note = (
-            f"occupancy stays at {waves}: the kernel's LDS and the registers that it declares do not shrink"
-        )
-        loop = replace(loop, notes=(*loop.notes, note))
-    if options.sweep:
-        loop = _with_sweep(loop, relaxed, options.sweep, budget)
-    return replace(loop, seconds=time.monotonic() - started), rewrites
-
-
-def _with_rewrite(
-    loop: LoopResult,
-    before: Scores,
-    rewrites: list[Candidate],
-    registers: RegisterLimits,
-    candidates: Candidates,
-) -> LoopResult:
-    best, notes = rewrites[0], []
-    details: dict[str, object] = {}
-    loop = replace(
-        descriptions.with_scores(loop, before, best.scores, registers),
-        reason=candidates.why_not_better(best.scores),
-    )
-    after = best.scores.drawing
-    loop = replace(
-        loop, after=replace(after, origins=origins(before.region.site.code, after.code, best.layout))
-    )
-    if best.plan:
-        loop = _with_schedule(loop, best.plan)
-    if best.layout and best.layout.epilogues:
-        loop = with_frame_cost(loop, frame_cost(before, best.scores, best.layout))
-    if pairs := candidates.assumed[best]:
-        named = ", ".join(f"{first} and {second}" for first, second in pairs[:_PAIRS_NAMED])
-        more = f", and {len(pairs) - _PAIRS_NAMED} more pairs" * (len(pairs) > _PAIRS_NAMED)
-        notes.append(f"assumed not to overlap: the accesses on lines {named}{more}")
-        details["assumed"] = [list(pair) for pair in pairs]
-    if fused := descriptions.adds_fused(before, best.scores):
-        notes.append(f"adds contracted with a multiply: {fused} an iteration")
-        details["fused"] = fused
-    if rewrites[1:]:
-        details["candidates"] = [one.scores.cycles for one in rewrites]
-    return replace(loop, notes=(*loop.notes, *notes), details={**loop.details, **details})
-
-
-def _with_schedule(loop: LoopResult, plan: Plan) -> LoopResult:
-    """A plan's times may be a guide's, so its order is timed again for one wave."""
-    problem, schedule = plan.lowered.problem, plan.schedule
-    timed = retimed(problem, schedule) if check_schedule(problem, schedule) else schedule
-    return replace(loop, stages=schedule.stages, problem=problem, schedule=timed)
-
-
-def _with_sweep(loop: LoopResult, relaxed: Relaxed, name: str, budget: Budget) -> LoopResult:
-    is_alike = loop.problem is not None and loop.problem.waits == relaxed.problem.waits
-    points = sweep_points(relaxed.problem, name, budget, loop.schedule if is_alike else None)
-    return replace(loop, details={**loop.details, "sweep": list(points)})
