@@ -45,4 +45,18 @@ class Instruction:
         return f"<{self.line}: {self.text}>"
 
 
+class Spelled:
+    """An instruction as the key of a cache: those that differ only in their line are equal."""
+
+    def __init__(self, instruction: Instruction):
+        self.instruction = instruction
+        self._key = instruction.text, instruction.mnemonic, instruction.operands, instruction.modifiers
+
+    def __hash__(self) -> int:
+        return hash(self._key[:2])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Spelled) and self._key == other._key
+
+
 SCHED_BARRIER = ";sched_barrier"

@@ -70,7 +70,7 @@ def parse_instruction(text: str, line: int = 0, symbols: Mapping[str, int] = _NO
     mnemonic = match[1].lower()
     try:
         written = _words(mnemonic, match[2] or "")
-        words = [_worked_out(word, symbols) for word in written]
+        words = tuple(_worked_out(word, symbols) for word in written)
         operands = tuple(parse_operand(word) for word in words if _is_operand(mnemonic, word))
     except ValueError as error:
         raise InputError(f"{mnemonic[:60]}: {error}", line=line) from None
@@ -83,7 +83,7 @@ def parse_instruction(text: str, line: int = 0, symbols: Mapping[str, int] = _NO
 def replace_operands(instruction: Instruction, texts: Mapping[int, str]) -> str:
     """The instruction's text with other operands at these indices, inside the same `-`, `|..|` or `sext`."""
     mnemonic = instruction.mnemonic
-    words = _words(mnemonic, instruction.text[len(mnemonic) :])
+    words = list(_words(mnemonic, instruction.text[len(mnemonic) :]))
     places = [place for place, word in enumerate(words) if _is_operand(mnemonic, word)]
     for index, text in texts.items():
         before, _, after = words[places[index]].rpartition(instruction.operands[index].text)
@@ -96,7 +96,8 @@ def _joined(mnemonic: str, words: Sequence[str]) -> str:
     return mnemonic + rest.removeprefix(",")
 
 
-def _words(mnemonic: str, text: str) -> list[str]:
+@lru_cache(maxsize=1 << 15)
+def _words(mnemonic: str, text: str) -> tuple[str, ...]:
     """Split at commas outside brackets, and at such spaces as no operator bridges."""
     if text.endswith((",", ":")):
         raise ValueError("the line ends in the middle of its operands")
@@ -118,7 +119,7 @@ def _words(mnemonic: str, text: str) -> list[str]:
             break
     if depth:
         raise ValueError("the brackets do not match")
-    return [word for word in words if word]
+    return tuple(filter(None, words))
 
 
 def _starts_word(previous: str, piece: str) -> bool:
@@ -126,6 +127,7 @@ def _starts_word(previous: str, piece: str) -> bool:
     return (closes_abs or previous[-1:] not in _OPERATORS) and piece[0] not in _OPERATORS | {"(", "["}
 
 
+@lru_cache(maxsize=1 << 15)
 def _is_operand(mnemonic: str, word: str) -> bool:
     if word in _IMAGE_FLAGS:
         return not mnemonic.startswith("image_")

@@ -1,11 +1,12 @@
 """Whether an instruction's operands can be encoded, and run as they are written."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from shadowfill.ir.amdgpu.syntax import COUNT_MAXIMA, register_file
-from shadowfill.ir.instruction import Instruction, Operand
+from shadowfill.ir.instruction import Instruction, Operand, Spelled
 from shadowfill.targets.amdgpu.chip import CHIPS
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.forms import VCC, Fit, Slot, fits, forms_of, is_status_bit, operand_file
@@ -30,9 +31,14 @@ _SMALL_RESULT = 4  # a matrix op reads all its sources before it writes so few r
 
 def encoding_faults(effects: Effects, isa: str) -> list[str]:
     """An opcode that none of the chips has is unknown, not faulty."""
-    instruction = effects.instruction
+    return list(_faults(Spelled(effects.instruction), effects.opcode, isa))
+
+
+@lru_cache(maxsize=1 << 15)
+def _faults(spelled: Spelled, opcode: str, isa: str) -> Sequence[str]:
+    instruction = spelled.instruction
     if fit := best_fit(instruction, isa):
-        return list(_Encoding(instruction, effects.opcode, fit).faults())
+        return list(_Encoding(instruction, opcode, fit).faults())
     if forms_of(instruction.mnemonic, isa)[1]:
         return [f"{instruction.mnemonic} does not take these operands or modifiers on {isa}"]
     if any(forms_of(instruction.mnemonic, other)[1] for other in CHIPS):

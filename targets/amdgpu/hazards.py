@@ -6,7 +6,7 @@ Sets of registers are bit masks here, because a loop asks about some 100,000 pai
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from shadowfill.ir.amdgpu.syntax import parse_integer
@@ -61,14 +61,19 @@ class Conflict:
 
 
 class HazardTable:
-    def __init__(self, rules: dict[str, Hazard], kind: Callable[[Effects], TimingKind]):
+    def __init__(
+        self,
+        rules: dict[str, Hazard],
+        kind: Callable[[Effects], TimingKind],
+        remembered: Callable[[Callable[[Effects], _Profile]], Callable[[Effects], _Profile]],
+    ):
         self._names, self._rules, self._kind = list(rules), list(rules.values()), kind
         self._files = [
             _mask(register for file in rule.files for register in _FILES[file]) or _EVERYTHING
             for rule in self._rules
         ]
         self._sides = cache(self._sides_of)
-        self._profile = lru_cache(REMEMBERED)(self._profile_of)
+        self._profile = remembered(self._profile_of)
 
     def reach(self, first: Effects) -> int:
         demands = self._profile(first).demands

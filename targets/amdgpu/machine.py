@@ -1,10 +1,13 @@
 """A chip's description, put to work: what an instruction holds, counts and must wait for."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
-from shadowfill.ir.instruction import Instruction
+from shadowfill.ir.instruction import Instruction, Spelled
 from shadowfill.ir.problem import Count, Use
 from shadowfill.targets.amdgpu import hazards
 from shadowfill.targets.amdgpu.chip import CHIPS, Chip, TimingClass, read_chip
@@ -16,6 +19,8 @@ from shadowfill.targets.amdgpu.timing import Classifier, class_of
 from shadowfill.targets.predicates import View
 
 __all__ = ["CHIPS", "Machine", "load_machine"]
+
+Known = TypeVar("Known")
 
 
 class Machine:
@@ -33,15 +38,17 @@ class Machine:
         self.resources: dict[str, int] = chip.resources.model_dump(exclude={"source"})
         self.resources |= dict.fromkeys(GAPS, 1)
         self.counters: dict[str, int] = chip.counters.model_dump(exclude={"source"})
-        self._kind = lru_cache(REMEMBERED)(Classifier(chip).kind)
-        self._decoded = lru_cache(REMEMBERED)(decode)
+        self._kind = self._shared_by_twins(Classifier(chip).kind)
+        self._decoded = lru_cache(REMEMBERED)(self._decode)
+        self._first_of = lru_cache(REMEMBERED)(lambda spelled: decode(spelled.instruction, self.isa))
+        self._firsts: WeakKeyDictionary[Effects, Effects] = WeakKeyDictionary()
         self.with_latencies = cache(self._with_latencies)
 
         bridged = {name: rule for name, rule in chip.hazards.items() if rule.between}
         self._bridges = {rule.between for rule in bridged.values()}
-        self.bridged_hazards = HazardTable(bridged, self._kind)
+        self.bridged_hazards = HazardTable(bridged, self._kind, self._shared_by_twins)
         plain = {name: rule for name, rule in chip.hazards.items() if not rule.between}
-        self.hazards = HazardTable(plain, self._kind)
+        self.hazards = HazardTable(plain, self._kind, self._shared_by_twins)
         self.wait_states = self.hazards.wait_states
         self.bridged_wait_states = self.bridged_hazards.wait_states
 
@@ -59,7 +66,18 @@ class Machine:
         return class_of(self.chip, load).latency * CLOCKS_PER_SLOT
 
     def decode(self, instruction: Instruction) -> Effects:
-        return self._decoded(instruction, self.isa)
+        return self._decoded(instruction)
+
+    def _decode(self, instruction: Instruction) -> Effects:
+        """Each schedule is read anew with its whole function, so most instructions have an earlier twin."""
+        first = self._first_of(Spelled(instruction))
+        effects = replace(first, instruction=instruction)
+        self._firsts[effects] = first
+        return effects
+
+    def _shared_by_twins(self, work_out: Callable[[Effects], Known]) -> Callable[[Effects], Known]:
+        of_first = lru_cache(REMEMBERED)(work_out)
+        return lru_cache(REMEMBERED)(lambda effects: of_first(self._firsts.get(effects, effects)))
 
     def timing(self, effects: Effects) -> TimingClass:
         return self._kind(effects).timing
