@@ -25,8 +25,8 @@ Suite = Annotated[
     str,
     typer.Argument(
         metavar="[SUITE or FOLDER]",
-        help="kernels, cpu, graphs, unpack, fma, live-reg, verify, splits, slothy, scaling, fidelity, "
-        "or a folder.",
+        help="production, kernels, cpu, graphs, unpack, fma, live-reg, verify, splits, slothy, scaling, "
+        "fidelity, or a folder.",
     ),
 ]
 Measured = Annotated[

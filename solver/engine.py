@@ -41,6 +41,7 @@ class Turn:
     bound: Bound | None = None
     too_small: tuple[str, ...] | None = None
     is_done: bool = False
+    moves: int = 0
 
 
 class Engine(Protocol):
@@ -63,6 +64,7 @@ class EngineRecord:
     effort: float = 0.0
     seconds: float = 0.0
     gains: int = 0
+    moves: int = 0
 
     def __add__(self, other: "EngineRecord") -> "EngineRecord":
         sums = (mine + theirs for mine, theirs in zip(astuple(self)[1:], astuple(other)[1:], strict=True))

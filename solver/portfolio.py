@@ -297,7 +297,7 @@ class Portfolio:
             self._last_gain = self.effort
         arm.clock += (turn.effort - self.turn) / arm.share
         arm.share = min(2 * arm.share, _MOST_SHARE) if gains else max(arm.share / 2, arm.least_share)
-        arm.record += EngineRecord(name, 1, turn.effort, seconds, gains)
+        arm.record += EngineRecord(name, 1, turn.effort, seconds, gains, turn.moves)
 
 
 def _new_engine(name: str, bound: Bound) -> Engine:

@@ -13,6 +13,7 @@ _SMALL_LOOP = 120  # instructions
 _MOST_LOOPS_LISTED = 200
 _MOST_NAMED = 5
 _NEAR_BOUND = 1.1
+_EARLY_SECONDS = (5, 15)
 
 
 def tables(rows: Sequence[Row]) -> list[Table]:
@@ -121,9 +122,8 @@ def _compute_unit(rows: Sequence[Row]) -> Iterator[str]:
     for alike in zip(*(unit["latencies"] for unit in units), strict=False):
         mean = geometric_mean([*left_alone, *(each["speedup"] for each in alike)])
         yield f"  at a memory latency of {alike[0]['memory_latency']:,} clocks: {mean:.3f}x"
+    yield from _parts_of_gain([row for row in matrix if row.baseline_cycles], gain)
     viewed = [row.by_objective() for row in matrix if row.is_in_clocks or not row.compute_unit]
-    if gain > 1 and (early := _gain(viewed, lambda row: row.quarter_cycles)):
-        yield f"  at a quarter of the time limit: {early:.3f}x, {(early - 1) / (gain - 1):.0%} of that gain"
     before = fmean(unit["baseline_mfma_percent"] for unit in units)
     after = fmean(unit["mfma_percent"] for unit in units)
     yield f"  mean MFMA use: {before:.1f}% -> {after:.1f}%"
@@ -140,8 +140,35 @@ def _compute_unit(rows: Sequence[Row]) -> Iterator[str]:
     for engine in (engine for row in matrix for engine in row.details.get("engines", ())):
         engines.setdefault(engine["name"], []).append(engine)
     for name, runs in engines.items():
-        gains, seconds = (sum(run[key] for run in runs) for key in ("gains", "seconds"))
-        yield f"Engine `{name}`: {gains} gains in {seconds:.1f} s"
+        gains, seconds, moves = (
+            sum(run.get(key, 0) for run in runs) for key in ("gains", "seconds", "moves")
+        )
+        rate = f", {moves / seconds:,.0f} moves a second" if moves and seconds else ""
+        yield f"Engine `{name}`: {gains} gains in {seconds:.1f} s{rate}"
+
+
+def _parts_of_gain(rows: Sequence[Row], gain: float) -> Iterator[str]:
+    """By kernel, for the loops of many blocks, and early in the search."""
+
+    def speedup(row: Row) -> float:
+        return row.compute_unit["speedup"] if row.compute_unit else 1.0
+
+    def speedup_after(row: Row, seconds: float) -> float:
+        known = [clocks for at, clocks in row.clock_progress if at <= seconds]
+        return min(speedup(row), known[0] / known[-1]) if known else 1.0
+
+    kernels: dict[tuple[str, str | None], list[float]] = {}
+    for row in rows:
+        kernels.setdefault((row.file, row.function), []).append(speedup(row))
+    if len(kernels) < len(rows):
+        mean = geometric_mean(map(geometric_mean, kernels.values()))
+        yield f"  with each of the {len(kernels)} kernels counted once: {mean:.3f}x"
+    if many := [speedup(row) for row in rows if (row.blocks or 1) > 1]:
+        yield f"  over the {len(many)} of several blocks: {geometric_mean(many):.3f}x"
+    limit = max(row.time_limit or 0 for row in rows)
+    for seconds in (each for each in _EARLY_SECONDS if each < limit and gain > 1):
+        early = geometric_mean(speedup_after(row, seconds) for row in rows)
+        yield f"  after {seconds} s: {early:.3f}x, {(early - 1) / (gain - 1):.0%} of that gain"
 
 
 def _one_wave(rows: Sequence[Row]) -> Iterator[str]:

@@ -134,6 +134,10 @@ def _kernels(request: Request) -> Iterator[Job]:
         yield replace(job, arguments={"baselines": {labels[name]: cycles[name]}}) if is_known else job
 
 
+def _production(request: Request) -> list[Job]:
+    return folder_jobs(request.suite, _SHIPPED / "production", request.options, request.warn)
+
+
 def _graphs(request: Request) -> Iterator[Job]:
     folder = _SHIPPED / "graphs"
     expected = {row["file"]: row for _, row in table_rows(folder / "expected.tsv")}
@@ -220,6 +224,7 @@ def _scaling(request: Request) -> Iterator[Job]:
 
 
 SUITES = {
+    "production": _Suite(_production),
     "kernels": _Suite(_kernels),
     "cpu": _Suite(_cpu, 15.0, _SOLVE_OPTIONS - {"latencies"}),
     "graphs": _Suite(_graphs),

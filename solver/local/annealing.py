@@ -41,9 +41,9 @@ class Annealing:
         mover = _Mover(network, random)
         best = current = _as_order(network, start)
         least = now = objective(start)
-        spent = 0.0
+        spent, moves = 0.0, 0
         while spent < effort and not budget.is_spent:
-            spent += _EFFORT_PER_MOVE + _EFFORT_PER_NODE * network.size
+            spent, moves = spent + _EFFORT_PER_MOVE + _EFFORT_PER_NODE * network.size, moves + 1
             kernel = mover.neighbour(current)
             if kernel is None or overflow(network, kernel):
                 continue
@@ -52,7 +52,7 @@ class Annealing:
                 current, now = kernel, score
                 if score <= least:
                     best, least = kernel, score
-        return Turn(retimed(problem, network.schedule_of(best)), spent)
+        return Turn(retimed(problem, network.schedule_of(best)), spent, moves=moves)
 
 
 def _as_order(network: Network, schedule: Schedule) -> NodeTimes:

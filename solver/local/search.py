@@ -34,17 +34,17 @@ class WindowPacking:
             objective.effort + _SAMPLE_EFFORT_PER_NODE * network.size,
         )
         moves = max(_LEAST_MOVES, round(sample / _SAMPLING_SHARE / move))
-        best, least, spent = None, np.inf, 0.0
+        best, least, spent, made = None, np.inf, 0.0, 0
         while spent < effort and not budget.is_spent:
             before = walk.ii
             walk.run(moves)
-            spent += moves * move
+            spent, made = spent + moves * move, made + moves
             # While the II falls quickly, only the last kernel is worth a look.
             if (walk.ii >= before or spent >= effort) and (schedule := walk.best()):
                 spent += sample
                 if (score := objective(schedule)) <= least:
                     best, least = schedule, score
-        return Turn(best, spent)
+        return Turn(best, spent, moves=made)
 
 
 class PackingWalk:
