@@ -112,21 +112,22 @@ class Line:
     """A line with its line end; a `/* */` comment that spans lines joins them into one.
 
     `labels` is the start of `text` up to its last label, and `code` the statement after that, without
-    comments.
+    comments. If the text gives an instruction as so many `words`, `code` is what they encode.
     """
 
     number: int
     text: str
     labels: str
     code: str
+    words: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
     """`cpu` is the chip that the file names on `cpu_line`; `xnack` is False only if it says `xnack-`.
 
-    A listing is a disassembler's output, which cannot be written back. If macros were expanded,
-    `lines` and their numbers are the expansion's.
+    A listing is a disassembler's output, which cannot be written back. If macros were expanded, or lines
+    of several instructions' words, `lines` and their numbers are the expansion's.
     """
 
     path: str

@@ -1,15 +1,19 @@
 """Reads AMDGPU assembly as users bring it, and runs LLVM's assembler on it."""
 
 import re
+import struct
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from shadowfill.ir.amdgpu.lines import MAX_CHARACTERS
 from shadowfill.ir.amdgpu.reader import TARGET, NeedsExpanding, read_program
+from shadowfill.ir.amdgpu.words import Decoder, Words
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.program import Program
+from shadowfill.targets.amdgpu.chip import CHIPS
 from shadowfill.targets.amdgpu.sizes import size_of
 from shadowfill.toolchain.programs import ToolError, find, run
 
@@ -19,16 +23,19 @@ _EXPANSION_SECONDS = 10
 _LIMITS = f"ulimit -c 0; ulimit -v {2**20}; ulimit -f {MAX_CHARACTERS // 512}"
 _LIMITED = ("sh", "-c", f'{_LIMITS}; LLVM_DISABLE_SYMBOLIZATION=1 exec "$@"', "sh")
 _CONSTANT = re.compile(r"\s*(?:\.set\s+([\w.$]+),|([\w.$]+) =) -?\d+\s*")
+# Two instructions that part the disassembler's answers: no single answer can be taken for them.
+_PARTING, _PARTING_BYTES = "\ts_sethalt 1\n\ts_sethalt 2\n", "1 0 0x8d 0xbf 2 0 0x8d 0xbf"
 _ERROR = re.compile(r"^(.*?):(\d+):\d+: error: (.*)", re.M)
 
 
 def read_assembly(text: str, path: str, mcpu: str | None = None) -> Program:
-    """LLVM is needed only for macros; the program's lines are then those of the expansion."""
+    """LLVM is needed only for words, and for macros; the program's lines are then those of the expansion."""
     try:
-        return read_program(text, path, mcpu, size_of)
+        return read_program(text, path, mcpu, size_of, _decoder_for)
     except NeedsExpanding as need:
         expanded = _expanded(text, path, mcpu, need)
-    return replace(read_program(expanded, f"{path} (expanded)", size_of=size_of), is_expanded=True)
+    program = read_program(expanded, f"{path} (expanded)", mcpu, size_of, _decoder_for)
+    return replace(program, is_expanded=True)
 
 
 def assemble(text: str, cpu: str) -> bytes:
@@ -54,6 +61,30 @@ def disassemble(encodings: Sequence[bytes], cpu: str) -> list[str]:
     output, _ = _run_past_errors([*_llvm_mc(cpu), "-disassemble", "-show-encoding"], source)
     lines = re.findall(r"\t(.*?)\s*; encoding: \[(.*)\]", output)
     return [line for line, code in lines if code.count(",") + 1 == len(encodings[0])]
+
+
+@cache
+def _decoder_for(cpu: str) -> Decoder | None:
+    """It remembers its answers, since each rewrite of a file is read again."""
+    try:
+        command = [*_llvm_mc(cpu), "-disassemble"]
+    except InputError:
+        return None
+    known: dict[Words, str | None] = {}
+
+    def decoder(encodings: Sequence[Words]) -> dict[Words, str]:
+        if new := [words for words in encodings if words not in known]:
+            data = (struct.pack(f"<{len(words)}I", *words) for words in new)
+            source = "".join(f"[{' '.join(map(hex, one))}] [{_PARTING_BYTES}]\n" for one in data)
+            output, errors = _run_past_errors(command, source)
+            refused = {int(number) for number in re.findall(r"^<stdin>:(\d+):", errors, re.M)}
+            parts = output.replace("\t.text\n", "").split(_PARTING)[:-1]
+            for number, (words, part) in enumerate(zip(new, parts, strict=True), 1):
+                is_one = number not in refused and part.count("\n") == 1 and "/*" not in part
+                known[words] = part.strip() if is_one else None
+        return {words: text for words in encodings if (text := known[words])}
+
+    return decoder if cpu in CHIPS else None
 
 
 def _run_past_errors(command: Sequence[str], source: str) -> tuple[str, str]:

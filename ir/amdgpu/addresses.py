@@ -47,11 +47,12 @@ class LocationCounter:
             self._ends[self.section] = Address(self.section, next(self._runs), 0, _SECTION_START, 0)
         return self._ends[self.section]
 
-    def pass_over(self, statement: Instruction, symbols: Mapping[str, int]) -> None:
+    def pass_over(self, statement: Instruction, symbols: Mapping[str, int], words: int = 0) -> None:
+        """`words` are those that the text gives for an instruction, if it does."""
         name = statement.mnemonic
         self.lines[statement.line] = self.here
         if name[0] not in ".;":
-            self._advance(statement.line, self.size_of(statement), _LONGEST_INSTRUCTION)
+            self._advance(statement.line, 4 * words or self.size_of(statement), _LONGEST_INSTRUCTION)
         elif not _EMPTY.fullmatch(name):
             self._directive(statement, symbols)
 

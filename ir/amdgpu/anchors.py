@@ -3,24 +3,23 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from shadowfill.ir.amdgpu.addresses import ALIGNMENT, LocationCounter
 from shadowfill.ir.amdgpu.blocks import BRANCHES, Label, is_opcode
 from shadowfill.ir.amdgpu.lines import with_code
-from shadowfill.ir.amdgpu.pc_relative import CALL, PcSum
+from shadowfill.ir.amdgpu.pc_relative import CALL, CodeAddresses, PcSum
 from shadowfill.ir.amdgpu.syntax import replace_operands
 from shadowfill.ir.instruction import Instruction
 from shadowfill.ir.program import Address, Line
 
-_STEM = ".Lshadowfill_"
+STEM = ".Lshadowfill_"
 _WORD = 4
 
 
 def anchored(
     lines: Sequence[Line],
     body: Sequence[Label | Instruction],
-    sums: Sequence[PcSum],
+    addresses: CodeAddresses,
     counter: LocationCounter,
     sizes: Mapping[int, str],
 ) -> tuple[Line, ...] | None:
@@ -31,14 +30,16 @@ def anchored(
     statements = [one for one in body if isinstance(one, Instruction)]
     edits = _Edits(statements, counter)
     edits.code |= {line: f".size {name}, .-{name}" for line, name in sizes.items()}
-    for number, found in enumerate(sums):
+    for number, found in enumerate(addresses.sums):
         edits.name_sum(number, found)
+    for number, add in enumerate(addresses.distances):
+        edits.name_distance(f"{STEM}far{number}", add)
     calls = (one for one in statements if one.mnemonic == CALL)
     for number, call in enumerate(calls):
-        edits.name_target(f"{_STEM}call{number}", call)
+        edits.name_target(f"{STEM}call{number}", call)
     for branch in statements:
         if branch.mnemonic.startswith(BRANCHES):
-            edits.name_target(f"{_STEM}line{branch.line}", branch)
+            edits.name_target(f"{STEM}line{branch.line}", branch)
     return tuple(map(edits.applied, lines)) if edits.code else None
 
 
@@ -61,13 +62,21 @@ class _Edits:
         start = self._counter.lines[found.getpc.line]
         following, place = self._at(start, _WORD), self._at(start, _WORD + offset)
         if following and place:
-            pc, to = f"{_STEM}pc{number}", f"{_STEM}to{number}"
+            pc, to = f"{STEM}pc{number}", f"{STEM}to{number}"
             self.labels[following[0].line].append(pc)
             self.labels[place[0].line].append(to)
             to = f"({to}+{place[1]})" if place[1] else to
             difference = f"{to}-{pc}" if adds else f"{pc}-{to}"
             index = found.low.operands.index(found.offset)
             self.code[found.low.line] = replace_operands(found.low, {index: difference})
+
+    def name_distance(self, name: str, add: Instruction) -> None:
+        """The assembler counts a label from the literal, which is the instruction's second word."""
+        distance = _signed(int(add.operands[1].constant or 0), 32)
+        place = self._at(self._counter.lines[add.line], _WORD + distance)
+        if place and not place[1] and self._counter.sizes.get(add.line) == 2 * _WORD:
+            self.labels[place[0].line].append(name)
+            self.code[add.line] = replace_operands(add, {1: name})
 
     def name_target(self, name: str, branch: Instruction) -> None:
         words = branch.operands[-1].constant if branch.operands else None
@@ -82,7 +91,8 @@ class _Edits:
             return line
         labels = line.labels + "".join(f"{name}:" for name in self.labels.get(line.number, ()))
         code = self.code.get(line.number, line.code)
-        return replace(line, text=labels + with_code(line, code), labels=labels, code=code)
+        words = line.words if code == line.code else 0
+        return Line(line.number, labels + with_code(line, code), labels, code, words)
 
     def _at(self, start: Address, distance: int) -> tuple[Instruction, int] | None:
         """The statement there, and how far into it: only data can be entered in the middle."""

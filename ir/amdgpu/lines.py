@@ -43,8 +43,7 @@ def with_code(line: Line, code: str) -> str:
     if code == line.code:
         return text
     blanked = _STRING_OR_COMMENT.sub(lambda match: match[1] or " " * len(match[0]), text)
-    start = blanked.index(line.code)
-    end = start + len(line.code)
+    start, end = len(blanked) - len(blanked.lstrip()), len(blanked.rstrip())
     within = (match[0] for match in _STRING_OR_COMMENT.finditer(text, start, end) if not match[1])
     return text[:start] + " ".join([code, *within]) + text[end:]
 

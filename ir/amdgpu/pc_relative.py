@@ -35,6 +35,7 @@ class CodeAddresses:
 
     `jumps` give the label to which an `s_setpc_b64` surely goes. Any other label whose address is `taken`
     may be entered from anywhere. `unresolved` are the lines that count bytes to a place without a label.
+    `distances` are the `s_add_i32` by which Tensile makes the offset of a jump, where they hold a number.
     """
 
     statements: Sequence[Label | Instruction]
@@ -42,6 +43,7 @@ class CodeAddresses:
     symbols: Symbols
     functions: set[str]
     sums: list[PcSum] = field(default_factory=list)
+    distances: list[Instruction] = field(default_factory=list)
     jumps: dict[Instruction, str] = field(default_factory=dict)
     taken: set[str] = field(default_factory=set)
     unresolved: list[int] = field(default_factory=list)
@@ -103,11 +105,15 @@ class CodeAddresses:
         """The instructions whose labels only name the target of a jump."""
         found = _sum(getpc, rest)
         if found is None:
-            if not _adds_symbol(getpc, rest):
+            is_distance = _adds_distance(getpc, rest)
+            if not (is_distance and _is_symbolic(rest[0].operands[1])):
                 self.unresolved.append(getpc.line)
+                self.distances += rest[:1] if is_distance and _holds_number(rest[0]) else ()
             return []
         self.sums.append(found)
         source = _source(found, rest)
+        if source is rest[0] and _holds_number(source) and _is_offset(found, rest):
+            self.distances.append(source)
         target = self._target(found, source, is_negated=_is_negated(found, rest))
         if not self._names_place(source) or (target is None and self._names_code(source)):
             self.unresolved.append(getpc.line)
@@ -230,9 +236,19 @@ def _source(found: PcSum, rest: Sequence[Instruction]) -> Instruction:
     return writer or found.low
 
 
-def _adds_symbol(getpc: Instruction, rest: Sequence[Instruction]) -> bool:
+def _holds_number(add: Instruction) -> bool:
+    """As `s_add_i32 sN, LABEL, 4` does once it is assembled."""
+    values = [operand.constant for operand in add.operands[1:]]
+    return add.mnemonic == "s_add_i32" and values[1:] == [4] and isinstance(values[0], int)
+
+
+def _is_offset(found: PcSum, rest: Sequence[Instruction]) -> bool:
+    return (found.low.mnemonic == "s_add_u32") != _is_negated(found, rest) and found.high_offset.constant == 0
+
+
+def _adds_distance(getpc: Instruction, rest: Sequence[Instruction]) -> bool:
     """Tensile's jump in either direction takes a label's distance first, and then tests its sign."""
-    if not rest or rest[0].mnemonic != "s_add_i32" or not any(map(_is_symbolic, rest[0].operands)):
+    if not rest or rest[0].mnemonic != "s_add_i32" or len(rest[0].operands) != 3:
         return False
     users = _touching(rest, getpc.operands[0].registers) if getpc.operands else []
     return (

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +17,15 @@ from shadowfill.ir.amdgpu.listing import is_listing, labelled
 from shadowfill.ir.amdgpu.pc_relative import CodeAddresses
 from shadowfill.ir.amdgpu.symbols import Symbols
 from shadowfill.ir.amdgpu.syntax import parse_instruction
+from shadowfill.ir.amdgpu.words import (
+    WORD_DIRECTIVES,
+    Decoder,
+    Words,
+    code_runs,
+    crowded,
+    one_word_a_line,
+    with_instructions,
+)
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.instruction import SCHED_BARRIER, Instruction, Operand
 from shadowfill.ir.program import Addresses, Function, Line, Program
@@ -60,11 +69,16 @@ class NeedsExpanding(InputError):
 
 
 def read_program(
-    text: str, path: str = "<text>", mcpu: str | None = None, size_of: SizeOf = lambda instruction: None
+    text: str,
+    path: str = "<text>",
+    mcpu: str | None = None,
+    size_of: SizeOf = lambda instruction: None,
+    decoder_for: Callable[[str], Decoder | None] = lambda chip: None,
 ) -> Program:
     """`mcpu` picks the part of a bundle that holds code for several chips.
 
     Where `size_of` tells the place that a count of bytes leads to, the program's lines name it by a label.
+    Words among the code stay data unless there is a decoder for the chip.
     """
     try:
         lines = split_lines(text, mcpu)
@@ -72,8 +86,18 @@ def read_program(
             lines, functions = labelled(lines)
             reader = _Reader(lines, LocationCounter(size_of), functions)
             return replace(reader.read().program(path, reader.counter), is_listing=True)
-        reader = _Reader(lines, counter := LocationCounter(size_of)).read()
-        if named := anchored(lines, reader.statements, reader.code_addresses.sums, counter, reader.sizes):
+        reader = _Reader(lines, LocationCounter(size_of)).read()
+        chip, words = reader.target[0] if reader.target else mcpu, reader.words
+        runs = list(code_runs(reader.statements, words, reader.function_names)) if words else []
+        if runs and chip and (decoder := decoder_for(chip)):
+            if full := crowded(runs, words):
+                parts = (one_word_a_line(x, words[x.number]) if x.number in full else x.text for x in lines)
+                program = read_program("".join(parts), path, mcpu, size_of, decoder_for)
+                return replace(program, is_expanded=True)
+            lines = with_instructions(lines, runs, words, decoder)
+            reader = _Reader(lines, LocationCounter(size_of)).read()
+        counter = reader.counter
+        if named := anchored(lines, reader.statements, reader.code_addresses, counter, reader.sizes):
             reader = _Reader(named, LocationCounter(size_of)).read()
         return reader.program(path, counter)
     except InputError as error:
@@ -88,7 +112,10 @@ class _Section(NamedTuple):
 
 @dataclass
 class _Reader:
-    """`data` are the lines that may hold an address. `sizes` state a function's size as a number."""
+    """`data` are the lines that may hold an address. `sizes` state a function's size as a number.
+
+    `words` are the values on the lines among the code that hold nothing but known words.
+    """
 
     lines: tuple[Line, ...]
     counter: LocationCounter
@@ -97,6 +124,7 @@ class _Reader:
     symbols: Symbols = field(default_factory=Symbols)
     data: list[tuple[int, str]] = field(default_factory=list)
     sizes: dict[int, str] = field(default_factory=dict)
+    words: dict[int, Words] = field(default_factory=dict)
     numeric_labels: Counter[str] = field(default_factory=Counter)
     descriptors: dict[str, dict[str, int | str]] = field(default_factory=dict)
     workgroup_sizes: dict[str, int] | None = None
@@ -111,6 +139,10 @@ class _Reader:
     def in_code(self) -> bool:
         """`sections` is a stack, of the current and the previous section."""
         return self.sections[-1][0].is_code
+
+    @property
+    def function_names(self) -> set[str]:
+        return {*self.declared, *self.descriptors}
 
     def read(self) -> "_Reader":
         self._check_is_plain_amdgpu_code()
@@ -127,9 +159,7 @@ class _Reader:
 
     @cached_property
     def code_addresses(self) -> CodeAddresses:
-        found = CodeAddresses(
-            self.statements, self.counter, self.symbols, {*self.declared, *self.descriptors}
-        )
+        found = CodeAddresses(self.statements, self.counter, self.symbols, self.function_names)
         found.find(self.data)
         return found
 
@@ -137,7 +167,9 @@ class _Reader:
         """`counter` has the addresses of the file as it came, before labels took the place of numbers."""
         functions = with_callees_and_aliases([*self._functions(counter)])
         if not functions:
-            raise InputError("the file holds no instructions in a code section", line=1)
+            hint = "to read words, llvm-mc must be on PATH and the chip be named, in the file or by --mcpu"
+            cause = "the file holds no instructions in a code section"
+            raise InputError(cause, line=min(self.words, default=1), hint=hint * bool(self.words))
         unresolved = sorted(self.code_addresses.unresolved)
         addresses = Addresses(counter.lines, counter.labels, (*counter.overruns,), (*unresolved,))
         return replace(Program(path, self.lines, functions, *(self.target or ())), addresses=addresses)
@@ -157,17 +189,18 @@ class _Reader:
         elif line.code.startswith("."):
             self._directive(line, remaining)
         elif self.in_code and line.code:
-            self._add(self._instruction(line))
+            self._add(self._instruction(line), line.words)
         elif self.in_code and _SCHED_BARRIER.match(line.text):
             self._add(Instruction(SCHED_BARRIER, text=line.text.strip(), line=line.number))
 
-    def _add(self, statement: Instruction) -> None:
+    def _add(self, statement: Instruction, words: int = 0) -> None:
         self.statements.append(statement)
-        self.counter.pass_over(statement, self.symbols.values)
+        self.counter.pass_over(statement, self.symbols.values, words)
 
     def _instruction(self, line: Line) -> Instruction:
         instruction = parse_instruction(line.code, line.number, self.symbols.values)
-        self.symbols.count_registers(instruction)
+        if not line.words:  # the assembler does not look into words
+            self.symbols.count_registers(instruction)
         if instruction.mnemonic.startswith(BRANCHES) and instruction.operands:
             *others, target = instruction.operands
             if match := _NUMERIC_REFERENCE.fullmatch(target.text):
@@ -190,6 +223,10 @@ class _Reader:
         subject, _, value = argument.partition(",")
         if name in (*VALUE_BYTES, ".globl", ".global", ".weak") and not UNLOADED.match(self.counter.section):
             self.data.append((line.number, argument))
+        if name in WORD_DIRECTIVES and self.in_code:
+            values = [evaluate(part, self.symbols.values) for part in argument.split(",")]
+            if None not in values:
+                self.words[line.number] = (*((value or 0) % 2**32 for value in values),)
         if name in _DATA_REGIONS:
             self._data_region(name, argument, _take_region(line, _DATA_REGIONS[name], remaining))
         elif name in _SECTION_SWITCHES:
@@ -256,7 +293,7 @@ class _Reader:
 
     def _functions(self, counter: LocationCounter) -> Iterator[Function]:
         taken, jumps = self.code_addresses.taken, self.code_addresses.jumps
-        named = self.declared | self.descriptors.keys()
+        named = self.function_names
         is_triton = any(_TRITON.match(line.code) for line in self.lines)  # it launches what it states
         bodies: list[list[Label | Instruction]] = [[]]
         for statement in self.statements:
@@ -285,6 +322,9 @@ class _Reader:
                 raise NeedsExpanding(f"{match[0]} must be expanded by llvm-mc", line=line.number)
         if not any(_AMDGPU_OPCODE.match(line.code) for line in coded):
             foreign = next((line for line in coded if not line.code.startswith(".")), None)
+            is_ours = foreign is None or any(TARGET.match(line.code) for line in coded)
+            if is_ours and any(line.code.lower().startswith(WORD_DIRECTIVES) for line in coded):
+                return
             if foreign is None:
                 raise InputError("the file holds no instructions", line=1)
             start = " ".join(foreign.code[:60].split())

@@ -71,7 +71,7 @@ def test_contraction_makes_no_broadcasting_fma_on_gfx950(solved, chip, is_made):
 
 
 def test_a_wait_for_raw_data_stays(solved):
-    raw = ".long 0xdc508000, 0x057f0002 | s_waitcnt vmcnt(0) | v_add_u32 v2, v5, v2"
+    raw = ".quad 0x057f0002dc508000 | s_waitcnt vmcnt(0) | v_add_u32 v2, v5, v2"
     slow = "v_exp_f32 v3, v3 | s_nop 15 | s_nop 15 | v_add_f32 v3, v3, v3 | s_nop 15 | s_nop 15"
     text = solved(as_kernel(loop(f"{slow} | {raw} | s_nop 15 | s_nop 15"))).text
-    assert re.search(r"\.long.*\n(\s*s_nop.*\n)*\s*s_waitcnt vmcnt\(0\)", text)
+    assert re.search(r"\.quad.*\n(\s*s_nop.*\n)*\s*s_waitcnt vmcnt\(0\)", text)

@@ -43,7 +43,7 @@ def test_a_callee_keeps_its_agprs():
 
 @pytest.mark.parametrize(
     "unseen",
-    [CALL, ".long 0xd3d94007, 0x18000080 | s_waitcnt 0 | s_nop 15 | s_nop 15"],
+    [CALL, ".quad 0x18000080d3d94007 | s_waitcnt 0 | s_nop 15 | s_nop 15"],
     ids=["external", "raw words"],
 )
 def test_code_that_is_not_seen_keeps_its_registers(unseen):

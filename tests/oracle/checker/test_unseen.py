@@ -9,7 +9,7 @@ MFMA = "v_mfma_f32_4x4x1_16b_f32 v[4:7], v0, v1, 0"
 OTHER = "global_load_dword v9, v0, s[0:1]"
 
 
-@pytest.mark.parametrize("unknown", [".long 0xdc508000, 0x017f0002", "later_load_dword v1, v2"])
+@pytest.mark.parametrize("unknown", [".quad 0x017f0002dc508000", "later_load_dword v1, v2"])
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
