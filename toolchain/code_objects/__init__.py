@@ -1,0 +1,1 @@
+"""AMDGPU code objects and offload bundles: read, turned into assembly, and linked from it."""
