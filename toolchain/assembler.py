@@ -3,7 +3,7 @@
 import re
 import struct
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -61,6 +61,24 @@ def disassemble(encodings: Sequence[bytes], cpu: str) -> list[str]:
     output, _ = _run_past_errors([*_llvm_mc(cpu), "-disassemble", "-show-encoding"], source)
     lines = re.findall(r"\t(.*?)\s*; encoding: \[(.*)\]", output)
     return [line for line, code in lines if code.count(",") + 1 == len(encodings[0])]
+
+
+def decoded(encodings: Sequence[Words], cpu: str) -> Mapping[Words, str]:
+    """The text of those encodings that are one instruction each."""
+    find("llvm-mc")
+    decoder = _decoder_for(cpu)
+    return decoder(encodings) if decoder else {}
+
+
+def encoded(statements: Sequence[str], cpu: str) -> list[Words | None]:
+    """The words of each instruction, or None if it is refused. Symbols are not filled in."""
+    source = "".join(f"{statement}\n" for statement in statements)
+    output, errors = _run_past_errors([*_llvm_mc(cpu), "-show-encoding"], source)
+    refused = {int(error[2]) - 1 for error in _ERROR.finditer(errors)}
+    listed = re.findall(r"; encoding: \[(.*)\]", output)
+    data = (bytes.fromhex("".join(re.findall("0x(..)", one))) for one in listed)
+    found = (tuple(word for (word,) in struct.iter_unpack("<I", one[: len(one) & ~3])) for one in data)
+    return [None if index in refused else next(found) for index in range(len(statements))]
 
 
 @cache
