@@ -9,7 +9,8 @@ from shadowfill.oracle.checker.segments import Segment, Side
 from shadowfill.oracle.checker.values import Values
 from shadowfill.oracle.checker.verdict import Mismatch
 from shadowfill.oracle.checker.wave import Wave
-from shadowfill.oracle.semantics.terms import Term, constant, given, select
+from shadowfill.oracle.semantics.terms import Term, constant, given, is_call, select
+from shadowfill.oracle.semantics.uninterpreted import STORED_BITS
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 
 
@@ -151,6 +152,7 @@ def _ranges(effects: Effects) -> list[Hashable]:
 
 def _operand(effects: Effects, value: Term, registers: Registers) -> str:
     """Words for the operand that holds `value`."""
+    value = value.args[0] if is_call(value, STORED_BITS) else value
 
     def holds(term: Term) -> bool:
         return term is value or (term.op == "select" and given(term.args[0], term) is value)

@@ -12,7 +12,7 @@ from shadowfill.oracle.checker.launch import OffLanes
 from shadowfill.oracle.checker.masks import writes_lane
 from shadowfill.oracle.checker.ordering import Event, is_fence
 from shadowfill.oracle.semantics.amdgpu import operation
-from shadowfill.oracle.semantics.terms import Term, apply, constant, given, lane_bit, select, symbol
+from shadowfill.oracle.semantics.terms import Term, apply, constant, given, lane_bit, marked, select, symbol
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.forms import VCC
 from shadowfill.targets.amdgpu.mir_code import IMPLICIT_DEF
@@ -166,7 +166,7 @@ class Wave:
         def in_any_lane(register: Register) -> Term:
             """The mark keeps it apart from a term that says nothing of lanes that were off at the start."""
             if register in defined:
-                return apply("every lane", [registers[register]])
+                return marked("every lane", registers[register])
             return given(active, registers[register]) if active is _ON_AT_ENTRY else registers[register]
 
         return in_any_lane

@@ -1,4 +1,8 @@
-"""What an AMDGPU instruction leaves in the registers that it writes, in a lane that is active."""
+"""What an AMDGPU instruction leaves in the registers that it writes, in a lane that is active.
+
+Only the commonest opcodes are opened here. The others stay one term each, which keeps its form from trip
+to trip of a loop; `definitions` opens them where two values have to be compared.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,14 +17,13 @@ from shadowfill.oracle.semantics.terms import (
     constant,
     extract,
     integer,
-    lane_bit,
     select,
     signed,
 )
 from shadowfill.oracle.semantics.uninterpreted import operation
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 
-__all__ = ["operation", "results"]
+__all__ = ["first_result", "operation", "results"]
 
 
 def _shift(op: str, value: Term, amount: Term) -> Term:
@@ -94,12 +97,17 @@ def _written(opcode: str, instruction: Instruction, read: Read) -> dict[Register
     if opcode == "v_swap_b32":
         (first,), (second,) = (operand.registers for operand in operands)
         return {first: read(second), second: read(first)}
-    meaning = float_meaning(opcode)
-    value = meaning(instruction, read) if meaning else _bitwise(opcode, instruction, read)
+    value = first_result(opcode, instruction, read)
     registers = operands[0].registers
     if value.bits != 32 * len(registers):
         raise NotModelled
     return {register: extract(value, 32 * index, 32) for index, register in enumerate(registers)}
+
+
+def first_result(opcode: str, instruction: Instruction, read: Read) -> Term:
+    """All the bits of the first operand. Raises `NotModelled`."""
+    meaning = float_meaning(opcode)
+    return meaning(instruction, read) if meaning else _bitwise(opcode, instruction, read)
 
 
 def _bitwise(opcode: str, instruction: Instruction, read: Read) -> Term:
@@ -124,8 +132,4 @@ def _bitwise(opcode: str, instruction: Instruction, read: Read) -> Term:
     if opcode == "v_pk_mov_b32":
         # Unlike in packed arithmetic, op_sel picks both results: one from each source.
         return concat(*(half(sources[i], 32, selector(instruction, "op_sel", i), read) for i in (0, 1)))
-    if opcode == "v_cndmask_b32":
-        mask = whole(sources[2], 64, read) if sources[2:] else concat(read("vcc_lo"), read("vcc_hi"))
-        bit = lane_bit(extract(mask, 0, 32), extract(mask, 32, 32))
-        return select(bit, whole(sources[1], 32, read), whole(sources[0], 32, read))
     raise NotModelled

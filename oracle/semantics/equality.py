@@ -11,15 +11,18 @@ from typing import Literal
 from shadowfill.ir.budget import Budget
 from shadowfill.oracle.semantics.arithmetic import rebuild
 from shadowfill.oracle.semantics.contraction import is_contraction, unfused
-from shadowfill.oracle.semantics.floats import FORMATS
+from shadowfill.oracle.semantics.definitions import exact
+from shadowfill.oracle.semantics.masks import BALLOT, GATHER, bit_by_bit
+from shadowfill.oracle.semantics.replay import Replay, replay, shows_difference
 from shadowfill.oracle.semantics.samples import Sampler, Values
-from shadowfill.oracle.semantics.terms import UNCERTAIN, Term, cone
+from shadowfill.oracle.semantics.terms import Term, cone, is_call
 from shadowfill.oracle.semantics.witness import Witness, describe
 
 _FEWEST_TRIALS, _MOST_TRIALS = 16, 2048
 _MOST_INTEGER_TRIALS = 128  # without floats, Z3 is quicker than more of them
 _TERMS_RUN = 150_000  # over all trials of one comparison: about half a second
-_IMPLICIT = ("exec", "mode", "lane")  # an uninterpreted op names these whether or not they matter to it
+_MOST_REPLAYS = 24
+_ROUNDED = ("fadd", "fmul", "fma")
 _LEMMA_SECONDS, _PROOF_SECONDS = 1.0, 3.0
 
 
@@ -41,19 +44,26 @@ def equal(before: Term, after: Term, budget: Budget, *, contract: bool = False) 
         return PROVED
     if before.bits != after.bits:
         return Comparison("unknown", reason="the two values differ in width")
+    before, after = exact(before), exact(after)
+    if before is after or is_contraction(before, after, anywhere=contract):
+        return PROVED
     question = _Question(before, after, contract)
     runs: list[Values] = []
-    has_floats = any(term.op.startswith("f") for term in question.sampler.terms)
-    most = _MOST_TRIALS if has_floats else _MOST_INTEGER_TRIALS
+    most = _MOST_TRIALS if any(map(_is_float, question.sampler.terms)) else _MOST_INTEGER_TRIALS
     for trial in range(max(_FEWEST_TRIALS, min(most, _TERMS_RUN // len(question.sampler.terms)))):
         values = question.sampler.run(trial)
-        if question.is_refuted_by(values):
-            return question.refutation(values)
-        if trial >= _FEWEST_TRIALS and budget.is_spent:
+        if witness := question.witness(values):
+            return Comparison("refuted", witness)
+        if trial >= _FEWEST_TRIALS and (budget.is_spent or question.replays > _MOST_REPLAYS):
             break
         if len(runs) < 4 * _FEWEST_TRIALS:
             runs.append(values)
-    return _prove(question, runs, budget)
+    # A sample that differs is a model for Z3 too, so no proof would be found.
+    return question.undecided() if question.replays else _prove(question, runs, budget)
+
+
+def _is_float(term: Term) -> bool:
+    return term.op.startswith(("f", "to"))
 
 
 class _Question:
@@ -66,49 +76,36 @@ class _Question:
             # A witness must show more than the rounding that fusing is allowed to change.
             self.pairs.append((unfused(before), unfused(after)))
         self.sampler = Sampler(cone(term for pair in self.pairs for term in pair))
+        self.replays = 0
+        self._doubt = ""
+        self._gathers = any(is_call(term, GATHER) for term in self.sampler.terms)
 
-    def is_refuted_by(self, values: Values) -> bool:
-        return all(_shows_difference(old, new, values) for old, new in self.pairs)
+    def witness(self, values: Values) -> Witness | None:
+        """If the sample tells the two apart, and a true run on its inputs does too."""
+        if not all(shows_difference(old, new, values[old], values[new]) for old, new in self.pairs):
+            return None
+        self.replays += 1
+        for inputs_vary in (False, True)[: 1 + self._gathers]:
+            run = replay(self.sampler.terms, self.pairs, values, inputs_vary=inputs_vary)
+            if isinstance(run, Replay):
+                return describe(self.before, self.after, run)
+            self._doubt = self._doubt or (run.reason if run else "")
+        return None
 
-    def refutation(self, values: Values) -> Comparison:
-        """A run treats functions with two names as different, which the hardware's need not be."""
-        old, new = self.old - self.new, self.new - self.old
-        for term in cone(old | new, self.old & self.new):
-            if term.op == "apply" and term.detail[0] == UNCERTAIN:
-                return Comparison("unknown", reason=f"it is not documented {term.detail[1]}")
-        lost, gained = _functions(old), _functions(new)
-        if lost != gained and not _reads_or_skips(self.old, self.new):
-            names = ", ".join(sorted(lost ^ gained))
-            return Comparison("unknown", reason=f"the meaning of {names} is not modelled")
-        return Comparison("refuted", describe(self.before, self.after, values))
-
-
-def _functions(terms: set[Term]) -> set[str]:
-    return {term.detail[0] for term in terms if term.op == "apply"}
-
-
-def _reads_or_skips(old: set[Term], new: set[Term]) -> bool:
-    """Whether the sides have different inputs, or one only leaves out steps that the other takes."""
-    if any(term.op == "symbol" and not term.detail.startswith(_IMPLICIT) for term in old ^ new):
-        return True
-    steps = [
-        {term.detail[0] if term.op == "apply" else term.op for term in side if term.op != "extract"}
-        for side in (old - new, new - old)
-    ]
-    return steps[0] <= steps[1] or steps[1] <= steps[0]
-
-
-def _shows_difference(before: Term, after: Term, values: Values) -> bool:
-    old, new = values[before], values[after]
-    form = FORMATS.get(before.bits)
-    is_arithmetic = before.op.startswith("f") or after.op.startswith("f")
-    return old != new and not (form and is_arithmetic and form.is_nan(old) and form.is_nan(new))
+    def undecided(self) -> Comparison:
+        reason = self._doubt or "the computations differ, but no input was found that shows it"
+        return Comparison("unknown", reason=reason)
 
 
 def _prove(question: _Question, runs: list[Values], budget: Budget) -> Comparison:
     from shadowfill.oracle.semantics import smt
 
-    before, after = question.before, _merge_lookalikes(question, runs, budget)
+    before, after = question.before, question.after
+    if not budget.is_spent and not any(term.op in _ROUNDED for term in question.old ^ question.new):
+        seconds = min(_LEMMA_SECONDS, budget.seconds_left)
+        if smt.differ(before, after, seconds, question.old & question.new) is False:
+            return PROVED
+    after = _merge_lookalikes(question, runs, budget)
     if before is after:
         return PROVED
     answer = budget.is_spent or smt.differ(before, after, min(_PROOF_SECONDS, budget.seconds_left))
@@ -118,10 +115,8 @@ def _prove(question: _Question, runs: list[Values], budget: Budget) -> Compariso
         return Comparison(
             "unknown", reason="Z3 ran out of time, and no input was found that shows a difference"
         )
-    values = question.sampler.run(0, answer)
-    if question.is_refuted_by(values):
-        return question.refutation(values)
-    return Comparison("unknown", reason="the computations differ, but no input was found that shows it")
+    witness = question.witness(question.sampler.run(0, answer))
+    return Comparison("refuted", witness) if witness else question.undecided()
 
 
 def _merge_lookalikes(question: _Question, runs: list[Values], budget: Budget) -> Term:
@@ -131,6 +126,16 @@ def _merge_lookalikes(question: _Question, runs: list[Values], budget: Budget) -
     def looks(term: Term) -> tuple[int, ...]:
         return (term.bits, *(values[term] for values in runs))
 
+    def are_equal(twin: Term, term: Term) -> bool:
+        seconds = min(_LEMMA_SECONDS, budget.seconds_left)
+        pairs = [(twin, term)]
+        if term.bits == 64 and any(is_call(each, BALLOT) for each in cone([term], into_functions=False)):
+            pairs.insert(0, (bit_by_bit(twin), bit_by_bit(term)))
+        cuts = (shared, ())
+        return bool(seconds) and any(
+            smt.differ(*pair, seconds, cut) is False for pair in pairs for cut in cuts
+        )
+
     lookalikes = defaultdict(list)
     for term in cone([question.before]):
         lookalikes[looks(term)].append(term)
@@ -138,12 +143,9 @@ def _merge_lookalikes(question: _Question, runs: list[Values], budget: Budget) -
     merged: dict[Term, Term] = {}
     for term in cone([question.after]):
         merged[term] = current = rebuild(term, [merged[arg] for arg in term.args])
-        if current not in question.old and current.op != "apply":
-            for twin in lookalikes[looks(term)][:2]:
-                seconds = min(_LEMMA_SECONDS, budget.seconds_left)
-                if seconds and any(smt.differ(twin, current, seconds, cut) is False for cut in (shared, ())):
-                    merged[term] = twin
-                    break
+        if current not in question.old and (current.op != "apply" or is_call(current, BALLOT)):
+            twins = (twin for twin in lookalikes[looks(term)][:2] if are_equal(twin, current))
+            merged[term] = next(twins, current)
         if merged[term] in question.old:
             shared.add(merged[term])
     return merged[question.after]

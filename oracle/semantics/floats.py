@@ -3,7 +3,9 @@
 Every NaN that arithmetic makes is the default quiet one: payloads are not tracked.
 """
 
+import math
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -88,6 +90,34 @@ def clamp(form: Format, x: int, nan_to_zero: int) -> int:
     if x >= form.sign:
         return x if x == form.sign else 0
     return min(x, form.one)
+
+
+def flush(form: Format, x: int) -> int:
+    return x if x & form.infinity else x & form.sign
+
+
+def scale(form: Format, x: int, power: int, control: int) -> int:
+    reach = 4 * -form.least_exponent  # beyond it, all overflows or vanishes alike
+    return _round(
+        form, _product(_open(form, x, control), (False, 1, max(-reach, min(power, reach)))), control
+    )
+
+
+def from_integer(form: Format, number: int, control: int) -> int:
+    return _round(form, (number < 0, abs(number), 0), control)
+
+
+def to_integer(form: Format, x: int, bits: int) -> int:
+    """Toward zero, and into the range of a signed integer. A NaN gives 0."""
+    limit = 1 << bits - 1
+    return 0 if form.is_nan(x) else int(max(-limit, min(form.decode(x), limit - 1)))
+
+
+def integral(form: Format, x: int, rounding: int) -> int:
+    if x & form.infinity == form.infinity:
+        return form.nan if form.is_nan(x) else x
+    ways: tuple[Callable[[float], int], ...] = (round, math.ceil, math.floor, math.trunc)
+    return x & form.sign | form.encode(float(abs(ways[rounding](form.decode(x)))))
 
 
 def _open(form: Format, pattern: int, control: int) -> _Exact | None:

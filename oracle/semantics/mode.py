@@ -8,7 +8,7 @@ from shadowfill.ir.amdgpu.syntax import parse_integer
 from shadowfill.ir.instruction import Operand
 from shadowfill.oracle.semantics.terms import Term, concat, constant, extract, symbol
 
-_DX10_CLAMP, _FP16_OVERFLOW = 8, 23
+_DX10_CLAMP, _IEEE_MODE, _FP16_OVERFLOW = 8, 9, 23
 _ROUNDING = 4  # the low bits that hold it
 # The kernel descriptor's fields: their lowest bit, and their value where nothing is said.
 _FIELDS = {
@@ -17,7 +17,7 @@ _FIELDS = {
     "float_denorm_mode_32": (4, 3),
     "float_denorm_mode_16_64": (6, 3),
     "dx10_clamp": (_DX10_CLAMP, 1),
-    "ieee_mode": (9, 1),
+    "ieee_mode": (_IEEE_MODE, 1),
     "fp16_overflow": (_FP16_OVERFLOW, 0),
 }
 _HWREG = re.compile(r"hwreg\(\s*(?:HW_REG_MODE|1)\s*(?:,\s*(\w+)\s*,\s*(\w+)\s*)?\)")
@@ -50,6 +50,11 @@ def control(mode: Term, bits: int, source_bits: int | None = None) -> Term:
 
 def clamps_nan(mode: Term) -> Term:
     return extract(mode, _DX10_CLAMP, 1)
+
+
+def is_ieee(mode: Term) -> Term:
+    """Whether a minimum or maximum with a signalling NaN is a NaN."""
+    return extract(mode, _IEEE_MODE, 1)
 
 
 def set_mode(mode: Term, where: Operand, value: Term) -> Term | None:

@@ -6,7 +6,16 @@ from functools import cache, lru_cache
 from zlib import crc32
 
 from shadowfill.oracle.semantics.floats import FORMATS, Format
-from shadowfill.oracle.semantics.terms import LANE, Term, compute, is_commutative, is_free
+from shadowfill.oracle.semantics.masks import BALLOT
+from shadowfill.oracle.semantics.terms import (
+    LANE,
+    Term,
+    compute,
+    is_call,
+    is_commutative,
+    is_free,
+    routine_of,
+)
 
 Values = dict[Term, int]
 _Draw = Callable[[random.Random, Format], int]
@@ -64,8 +73,15 @@ def _pool(draw: _Draw, bits: int) -> tuple[int, ...]:
     return tuple(draw(rng, form) >> bits - 32 for _ in range(_POOL))
 
 
+def is_input(term: Term) -> bool:
+    """Whether it may have any value: a symbol, an undefined register, or what a load reads."""
+    if term.op != "apply":
+        return term.op == "symbol"
+    return term.detail[0] == "G_LOAD" or (not term.args and term.detail[1] == ())
+
+
 class Sampler:
-    """Runs terms, which are listed arguments first. An uninterpreted function is a hash of its inputs."""
+    """Runs terms, listed arguments first, in one lane. What that cannot tell is a hash of its inputs."""
 
     def __init__(self, terms: Iterable[Term]):
         self.terms = list(terms)
@@ -85,6 +101,10 @@ class Sampler:
                 values[term] = compute(term, arguments)
             elif fixed and term.op == "symbol" and term in fixed:
                 values[term] = fixed[term]
+            elif is_call(term, BALLOT):
+                values[term] = -arguments[0] & (1 << term.bits) - 1
+            elif (routine := routine_of(term)) and (result := routine.run(0, *arguments)) is not None:
+                values[term] = result
             else:
                 if is_commutative(term):
                     arguments[:2] = sorted(arguments[:2])

@@ -10,8 +10,18 @@ from typing import Any
 
 import z3
 
-from shadowfill.oracle.semantics.floats import FORMATS, KEEP_INPUTS, KEEP_RESULT, ROUNDING, SATURATE, Format
-from shadowfill.oracle.semantics.terms import Term, cone, is_free
+from shadowfill.oracle.semantics.floats import (
+    FORMATS,
+    IEEE,
+    KEEP_INPUTS,
+    KEEP_RESULT,
+    ROUNDING,
+    SATURATE,
+    Format,
+    from_integer,
+)
+from shadowfill.oracle.semantics.masks import BALLOT
+from shadowfill.oracle.semantics.terms import LANE, Term, cone, is_call, is_free
 from shadowfill.oracle.semantics.z3_context import check, context
 
 Expression = Any
@@ -28,6 +38,9 @@ _INTEGER: dict[str, Callable[[Expression, Expression], Expression]] = {
     "lshr": z3.LShR,
     "umin": lambda x, y: z3.If(z3.ULT(x, y), x, y),
     "umax": lambda x, y: z3.If(z3.ULT(x, y), y, x),
+    "eq": lambda x, y: _bit(x == y),
+    "ult": lambda x, y: _bit(z3.ULT(x, y)),
+    "slt": lambda x, y: _bit(x < y),
     "concat": lambda low, high: z3.Concat(high, low),
 }
 _ROUNDED = {"fadd": z3.fpAdd, "fmul": z3.fpMul, "fma": z3.fpFMA}
@@ -41,11 +54,15 @@ def differ(before: Term, after: Term, seconds: float, cut: Container[Term] = ())
     Terms in `cut` count as inputs. A proof is remembered by its shape, whatever its inputs are.
     """
     terms = cone((before, after), cut, into_functions=False)
+    ballots = [term for term in terms if is_call(term, BALLOT) and term not in cut]
+    if ballots:  # of each, this lane's bit is known
+        terms = cone((before, after, LANE, *(term.args[0] for term in ballots)), cut, into_functions=False)
     inputs = {term: None for term in terms if is_free(term) or (term in cut and term.value is None)}
     place = {term: index for index, term in enumerate(terms)}
     shape = (
         place[before],
         place[after],
+        (*((place[term], place[term.args[0]], place[LANE]) for term in ballots),),
         *(
             term.bits if term in inputs else (term.op, term.bits, term.detail, *map(place.get, term.args))
             for term in terms
@@ -62,6 +79,10 @@ def differ(before: Term, after: Term, seconds: float, cut: Container[Term] = ())
         )
     solver = z3.Solver(ctx=context())
     solver.add(z3.simplify(meaning[before] != meaning[after]))
+    for term in ballots:
+        solver.add(
+            z3.Extract(0, 0, z3.LShR(meaning[term], z3.ZeroExt(58, meaning[LANE]))) == meaning[term.args[0]]
+        )
     answer = check(solver, seconds)
     if answer == z3.sat:
         model = solver.model()
@@ -89,7 +110,53 @@ def express(term: Term, args: Sequence[Expression]) -> Expression:
             return _clamp(FORMATS[term.bits], *args)
         case "fadd" | "fmul" | "fma" | "fconvert":
             return _rounded(term, args[:-1], args[-1])
+        case "fflush":
+            return _flushed(*args)
+        case "fquiet":
+            form = FORMATS[term.bits]
+            nan = z3.BitVecVal(form.nan, term.bits, context())
+            return z3.If(z3.UGT(args[0] & sign - 1, form.infinity), nan, args[0])
+        case "fround":
+            whole = z3.fpRoundToIntegral(_roundings()[term.detail], _number(args[0]), context())
+            return _pattern(FORMATS[term.bits], whole)
+        case "tofloat":
+            form, (number, control) = FORMATS[term.bits], args
+            result = z3.fpSignedToFP(_rounding(control), number, _sort(form), context())
+            pattern = _pattern(form, result)
+            return z3.If(z3.And(control & SATURATE != 0, z3.fpIsInf(result, context())), pattern - 1, pattern)
+        case "toint":
+            return _to_integer(args[0], term.bits)
     return _INTEGER[term.op](*args)
+
+
+def _bit(condition: Expression) -> Expression:
+    return z3.If(condition, z3.BitVecVal(1, 1, context()), z3.BitVecVal(0, 1, context()))
+
+
+def _roundings() -> list[Expression]:
+    return [mode(context()) for mode in (z3.RNE, z3.RTP, z3.RTN, z3.RTZ)]
+
+
+def _rounding(control: Expression) -> Expression:
+    *others, rounding = _roundings()
+    for code, mode in enumerate(others):
+        rounding = z3.If(control & ROUNDING == code, mode, rounding)
+    return rounding
+
+
+def _pattern(form: Format, number: Expression) -> Expression:
+    ctx = context()
+    return z3.If(z3.fpIsNaN(number, ctx), z3.BitVecVal(form.nan, form.bits, ctx), z3.fpToIEEEBV(number, ctx))
+
+
+def _to_integer(pattern: Expression, bits: int) -> Expression:
+    ctx, form, limit = context(), FORMATS[pattern.size()], 1 << bits - 1
+    number, size = _number(pattern), pattern & form.sign - 1
+    zero, lowest, highest = (z3.BitVecVal(value, bits, ctx) for value in (0, limit, limit - 1))
+    within = z3.fpToSBV(z3.RTZ(ctx), number, z3.BitVecSort(bits, ctx), ctx)
+    is_beyond = z3.UGE(size, from_integer(form, limit, IEEE))
+    beyond = z3.If(z3.UGT(size, form.infinity), zero, z3.If(pattern < 0, lowest, highest))
+    return z3.If(is_beyond, beyond, within)
 
 
 def _number(pattern: Expression) -> Expression:
@@ -108,9 +175,7 @@ def _flushed(pattern: Expression, keep: Expression) -> Expression:
 def _rounded(term: Term, patterns: Sequence[Expression], control: Expression) -> Expression:
     form, ctx = FORMATS[term.bits], context()
     numbers = [_number(_flushed(x, control & KEEP_INPUTS)) for x in patterns]
-    rounding = z3.RTZ(ctx)
-    for code, mode in enumerate((z3.RNE(ctx), z3.RTP(ctx), z3.RTN(ctx))):
-        rounding = z3.If(control & ROUNDING == code, mode, rounding)
+    rounding = _rounding(control)
     if term.op == "fconvert":
         result = z3.fpFPToFP(rounding, numbers[0], _sort(form), ctx)
     else:

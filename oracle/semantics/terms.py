@@ -8,6 +8,7 @@ import itertools
 import operator
 import threading
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 from weakref import WeakValueDictionary
@@ -19,16 +20,17 @@ from shadowfill.oracle.semantics.floats import FORMATS
 class Term:
     """`detail` is a constant's value, a symbol's name, or what else tells one use of `op` from another.
 
-    `serial` grows with each new term, so a term's exceeds those of its arguments. `plain` is where
-    `contraction.unfused` remembers its answer.
+    `serial` grows with each new term, so a term's exceeds those of its arguments. `plain` and `opened`
+    are where `contraction.unfused` and `definitions.exact` remember their answers.
     """
 
-    __slots__ = ("__weakref__", "args", "bits", "detail", "op", "plain", "serial")
+    __slots__ = ("__weakref__", "args", "bits", "detail", "op", "opened", "plain", "serial")
 
     def __init__(self, op: str, args: tuple["Term", ...], bits: int, detail: Any):
         self.op, self.args, self.bits, self.detail = op, args, bits, detail
         self.serial = next(_SERIALS)
         self.plain: Term | bool = False
+        self.opened: Term | bool = False
 
     @property
     def value(self) -> int | None:
@@ -57,6 +59,7 @@ _COMMUTATIVE: dict[str, Callable[[int, int], int]] = {
     "mul": operator.mul,
     "umin": min,
     "umax": max,
+    "eq": operator.eq,
 }
 _COMMUTES = frozenset({*_COMMUTATIVE, "fadd", "fmul", "fma"})
 # Arithmetic on constants is not folded, so that a loop's first iteration has the form of the others.
@@ -71,6 +74,8 @@ _MEANINGS: dict[str, Callable[..., int]] = {
     "shl": lambda term, x, y: x << min(y, term.bits),
     "lshr": lambda term, x, y: x >> min(y, term.bits),
     "ashr": lambda term, x, y: signed(x, term.bits) >> min(y, term.bits),
+    "ult": lambda term, x, y: x < y,
+    "slt": lambda term, x, y: signed(x, term.args[0].bits) < signed(y, term.args[0].bits),
     "fneg": lambda term, x: x ^ 1 << term.bits - 1,
     "fabs": lambda term, x: x & ~(1 << term.bits - 1),
     "fadd": lambda term, x, y, control: floats.add(FORMATS[term.bits], x, y, control),
@@ -84,6 +89,13 @@ _MEANINGS: dict[str, Callable[..., int]] = {
         FORMATS[term.args[0].bits], FORMATS[term.bits], x, control
     ),
     "fclamp": lambda term, x, nan_to_zero: floats.clamp(FORMATS[term.bits], x, nan_to_zero),
+    "fflush": lambda term, x, keep: x if keep else floats.flush(FORMATS[term.bits], x),
+    "fquiet": lambda term, x: FORMATS[term.bits].nan if FORMATS[term.bits].is_nan(x) else x,
+    "fround": lambda term, x: floats.integral(FORMATS[term.bits], x, term.detail),
+    "tofloat": lambda term, x, control: floats.from_integer(
+        FORMATS[term.bits], signed(x, term.args[0].bits), control
+    ),
+    "toint": lambda term, x: floats.to_integer(FORMATS[term.args[0].bits], x, term.bits),
 }
 
 
@@ -137,6 +149,35 @@ UNCERTAIN = "uncertain"
 def uncertain(what: str, args: Iterable[Term], bits: int = 32) -> Term:
     """A value on which the hardware's guides are silent. No counterexample may rest on it."""
     return apply(UNCERTAIN, args, bits, what)
+
+
+@dataclass(frozen=True, eq=False)
+class Routine:
+    """What a function that Z3 does not know gives in one lane; None where that is not known either.
+
+    `run` takes a `nudge` and the arguments. Unless it `is_exact`, a nudge of -1 or 1 gives an end of the
+    range in which the hardware's result lies. One that `mixes_lanes` holds only if all lanes are alike.
+    """
+
+    run: Callable[..., int | None] = field(repr=False)
+    is_exact: bool = True
+    mixes_lanes: bool = False
+
+
+MARK = Routine(lambda nudge, value: value)
+
+
+def marked(name: str, term: Term) -> Term:
+    """The same value, which no proof takes for the term without the mark."""
+    return apply(name, [term], term.bits, MARK)
+
+
+def routine_of(term: Term) -> Routine | None:
+    return term.detail[1] if term.op == "apply" and isinstance(term.detail[1], Routine) else None
+
+
+def is_call(term: Term, name: str) -> bool:
+    return term.op == "apply" and term.detail[0] == name
 
 
 def extract(term: Term, low: int, bits: int) -> Term:

@@ -55,9 +55,9 @@ def test_scalar_shifts_selects_and_short_constants(before, after, verdict):
     assert verified(before + resetting_scc, after + resetting_scc).verdict == verdict
 
 
-def test_opcodes_that_are_not_modelled_are_refuted_only_by_their_operands():
-    (finding,) = verified("v_exp_f32 v0, v1", "v_exp_f32 v0, v2").findings
-    assert "an operand of v_exp_f32" in finding.message
+def test_opcodes_that_are_not_modelled_refute_nothing():
+    (finding,) = verified("v_cubeid_f32 v0, v1, v2, v3", "v_cubeid_f32 v0, v2, v1, v3").findings
+    assert "not proved to be the original's: the meaning of v_cubeid_f32" in finding.message
     assert outcome("v_exp_f32 v0, v1", "v_log_f32 v0, v1") == "unknown value"
 
 

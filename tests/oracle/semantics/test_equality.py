@@ -1,11 +1,14 @@
 """Straight-line code before and after, compared by the value of v0 (and v1, where that is written)."""
 
+import re
+
 import pytest
 
 from shadowfill.ir.amdgpu.syntax import parse_instruction
 from shadowfill.ir.budget import Budget
 from shadowfill.oracle.semantics.amdgpu import results
 from shadowfill.oracle.semantics.equality import equal
+from shadowfill.oracle.semantics.floats import FORMATS
 from shadowfill.oracle.semantics.mode import entry_mode
 from shadowfill.oracle.semantics.samples import Sampler
 from shadowfill.oracle.semantics.terms import concat, cone, symbol
@@ -13,13 +16,17 @@ from shadowfill.targets.amdgpu.machine import load_machine
 
 FLUSH = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 4), 0; "
 UPWARD = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1; "
+DOWNWARD = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 2; "
 MUL = "v_mul_f32 v9, v2, v3; "
 MUL_ADD, FMA, MAD = MUL + "v_add_f32 v0, v9, v4", "v_fma_f32 v0, v2, v3, v4", "v_mad_f32 v0, v2, v3, v4"
 WIDEN = "v_cvt_f32_f16 v5, v2; v_cvt_f32_f16 v6, v3; "
 
 
 def run(code):
-    machine, state = load_machine("gfx90a"), {"mode": entry_mode({})}
+    machine, state = (
+        load_machine("gfx90a" if re.search(r"v_mad(.k)?_f32", code) else "gfx950"),
+        {"mode": entry_mode({})},
+    )
 
     def read(register):
         return state.get(register) or symbol(register)
@@ -74,9 +81,10 @@ def test_value(code, inputs, expected):
         ("v_add_f16 v0, v2, v2", "v_mul_f16 v0, 2.0, v2", "proved"),
         ("v_add_f32 v0, 0, v2", "v_mul_f32 v0, 1.0, v2", "refuted"),
         ("v_mov_b32_dpp v0, v2 row_shr:1", "v_mov_b32_dpp v0, v2 row_shr:2", "refuted"),
-        ("v_bfe_u32 v0, v2, 0, 8", "v_and_b32 v0, 0xff, v2", "unknown"),
+        ("v_bfe_u32 v0, v2, 0, 8", "v_and_b32 v0, 0xff, v2", "proved"),
         ("v_pk_mul_f32 v[0:1], v[2:3], 2.0", "v_mul_f32 v0, 2.0, v2; v_mul_f32 v1, 2.0, v3", "unknown"),
         (MUL_ADD, FMA, "refuted"),
+        (DOWNWARD + "v_mul_f32 v0, v2, v3", DOWNWARD + "v_fma_f32 v0, v2, v3, neg(0)", "refuted"),
         (MUL_ADD, MAD, "refuted"),
         (FLUSH + MUL_ADD, FLUSH + MAD, "proved"),
         (WIDEN + "v_fma_f32 v0, v5, v6, v4", "v_fma_mix_f32 v0, v2, v3, v4 op_sel_hi:[1,1,0]", "proved"),
@@ -130,9 +138,121 @@ def test_z3_finds_the_one_input_that_no_sample_hits():
     assert compare(needle, "v_mov_b32 v0, 1").witness.inputs["v2"].pattern == 0x12345678
 
 
-def test_witness_names_the_operand_of_an_opcode_that_is_not_modelled():
+CMP = "v_cmp_lt_f32 vcc, v2, v3; v_cndmask_b32 v0, v4, v5, vcc"
+WIDE_SUM = "v_add_co_u32 v0, vcc, v2, v4; v_addc_co_u32 v1, vcc, v3, v5, vcc"
+WIDE_PRODUCT = "v_mad_u64_u32 v[0:1], s[0:1], v2, v3, 0"
+HALF = "v_cvt_f32_f16 v5, v2; "
+MFMA = "v_mfma_f32_16x16x16f16 v[8:11], v[2:3], v[4:5], v[8:11]; v_mov_b32 v0, v8"
+BYTES = "v_ashr_pk_u8_i32 v0, v2, v3, v4"
+BYTES_BY_HAND = (
+    "v_mov_b32 v9, 0xff; v_ashrrev_i32 v2, v4, v2; v_ashrrev_i32 v3, v4, v3; v_med3_i32 v2, v2, 0, v9; "
+    "v_med3_i32 v3, v3, 0, v9; v_lshl_or_b32 v0, v3, 8, v2"
+)
+
+
+@pytest.mark.parametrize(
+    ("before", "right", "wrong"),
+    [
+        (
+            CMP,
+            "v_cmp_ngt_f32 vcc, v3, v2; v_cndmask_b32 v0, v5, v4, vcc",
+            "v_cmp_ge_f32 vcc, v2, v3; v_cndmask_b32 v0, v5, v4, vcc",
+        ),
+        (
+            "v_cmp_lt_i32 vcc, v2, v3; v_cndmask_b32 v0, v3, v2, vcc",
+            "v_min_i32 v0, v2, v3",
+            "v_min_u32 v0, v2, v3",
+        ),
+        (
+            "v_cmp_le_u32 s[0:1], 8, v2; v_mov_b32 v0, s1",
+            "v_cmp_lt_u32 s[0:1], 7, v2; v_mov_b32 v0, s1",
+            "v_cmp_lt_u32 s[0:1], 8, v2; v_mov_b32 v0, s1",
+        ),
+        (
+            "v_max_f32 v0, v2, v3; v_max_f32 v0, v0, v4",
+            "v_max3_f32 v0, v2, v3, v4",
+            "v_med3_f32 v0, v2, v3, v4",
+        ),
+        (WIDE_SUM, "v_lshl_add_u64 v[0:1], v[2:3], 0, v[4:5]", "v_add_u32 v0, v2, v4; v_add_u32 v1, v3, v5"),
+        (
+            WIDE_PRODUCT,
+            "v_mul_lo_u32 v0, v2, v3; v_mul_hi_u32 v1, v3, v2",
+            "v_mul_lo_u32 v0, v2, v3; v_mul_hi_i32 v1, v2, v3",
+        ),
+        (
+            "v_lshrrev_b64 v[6:7], 5, v[2:3]; v_mov_b32 v0, v6",
+            "v_alignbit_b32 v0, v3, v2, 5",
+            "v_alignbit_b32 v0, v2, v3, 5",
+        ),
+        (
+            "v_lshlrev_b32 v0, 16, v2; v_ashrrev_i32 v0, 24, v0",
+            "v_bfe_i32 v0, v2, 8, 8",
+            "v_bfe_u32 v0, v2, 8, 8",
+        ),
+        (
+            "v_alignbit_b32 v0, v2, v3, 16",
+            "s_mov_b32 s0, 0x5040302; v_perm_b32 v0, v2, v3, s0",
+            "s_mov_b32 s0, 0x5040302; v_perm_b32 v0, v3, v2, s0",
+        ),
+        (
+            "v_bfe_u32 v0, v2, 8, 8; v_cvt_f32_u32 v0, v0",
+            "v_cvt_f32_ubyte1 v0, v2",
+            "v_cvt_f32_ubyte2 v0, v2",
+        ),
+        (
+            "v_lshrrev_b32 v0, 16, v2; v_cvt_f32_f16 v0, v0",
+            "v_cvt_f32_f16_sdwa v0, v2 src0_sel:WORD_1",
+            "v_cvt_f32_f16_sdwa v0, v2 src0_sel:WORD_0",
+        ),
+        (
+            "v_mov_b32_dpp v0, v2 quad_perm:[1,0,3,2] bound_ctrl:1; v_add_u32 v0, v0, v3",
+            "v_add_u32_dpp v0, v2, v3 quad_perm:[1,0,3,2] bound_ctrl:1",
+            "v_add_u32_dpp v0, v2, v3 quad_perm:[2,3,0,1] bound_ctrl:1",
+        ),
+        (MFMA, MFMA + "; v_bfi_b32 v0, -1, v0, v2", MFMA.replace("v[4:5]", "v[6:7]")),
+        # llvm-project 180168: x - y was selected as y - x.
+        (
+            HALF + "v_sub_f32 v0, v3, v5",
+            "v_fma_mix_f32 v0, v2, -1.0, v3 op_sel_hi:[1,1,0]",
+            "v_fma_mix_f32 v0, -v3, 1.0, v2 op_sel_hi:[0,1,1]",
+        ),
+        # llvm-project 180210: a product of -0 became +0.
+        (
+            HALF + "v_mul_f32 v0, v3, v5",
+            "v_fma_mix_f32 v0, v2, v3, neg(0) op_sel_hi:[1,0,0]",
+            "v_fma_mix_f32 v0, v2, v3, 0 op_sel_hi:[1,0,0]",
+        ),
+        (BYTES_BY_HAND, BYTES + "; v_and_b32 v0, 0xffff, v0", BYTES),
+    ],
+)
+def test_a_right_rewrite_is_proved_and_a_wrong_one_refuted(before, right, wrong):
+    assert (compare(before, right).status, compare(before, wrong).status) == ("proved", "refuted")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "reason"),
+    [
+        ("v_cubeid_f32 v0, v2, v3, v4", "v_cubeid_f32 v0, v3, v2, v4", "v_cubeid_f32 is not modelled"),
+        (
+            "v_cubeid_f32 v0, v2, v3, v4",
+            "v_cubeid_f32 v0, v2, v3, v4; v_and_b32 v0, 0x7fffffff, v0",
+            "not modelled",
+        ),
+        ("v_exp_f32 v0, v2", "v_exp_f32 v0, v2; v_and_b32 v0, 0x7fffffff, v0", ""),
+        ("v_sqrt_f32 v0, v2; v_rcp_f32 v0, v0", "v_rsq_f32 v0, v2", ""),
+    ],
+)
+def test_no_witness_rests_on_a_value_that_the_hardware_may_not_give(before, after, reason):
+    answer = compare(before, after)
+    assert answer.status == "unknown"
+    assert reason in answer.reason
+
+
+def test_a_witness_runs_through_an_approximation():
     witness = compare("v_exp_f32 v0, v2", "v_exp_f32 v0, v3").witness
-    assert (witness.operand_of, set(witness.inputs)) == ("v_exp_f32", {"v2", "v3"})
+    for name, result in (("v2", witness.before), ("v3", witness.after)):
+        x, y = (FORMATS[32].decode(number.pattern) for number in (witness.inputs[name], result))
+        assert y == pytest.approx(2**x)
 
 
 def test_long_chains_need_no_recursion():

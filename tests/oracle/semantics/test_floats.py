@@ -94,11 +94,17 @@ def test_z3_and_the_concrete_run_agree_on_every_op():
     terms += [make(op, (symbol("x"), symbol("y")), 32) for op in ("umin", "umax", "shl", "lshr", "ashr")]
     terms += [make("concat", (symbol("x", 16), symbol("y")), 48), make("extract", (symbol("x"),), 7, 9)]
     terms += [make("select", (symbol("bit", 1), symbol("x"), symbol("y")), 32)]
+    terms += [make(op, (symbol("x"), symbol("y")), 1) for op in ("eq", "ult", "slt")]
     for bits in FORMATS:
         x, y, z = (symbol(name, bits) for name in "xyz")
         terms += [
             make("fneg", (x,), bits),
             make("fabs", (x,), bits),
+            make("fflush", (x, symbol("bit", 1)), bits),
+            make("fquiet", (x,), bits),
+            make("tofloat", (symbol("x", 33), control), bits),
+            *(make("toint", (x,), width) for width in (16, 33)),
+            *(make("fround", (x,), bits, rounding) for rounding in range(4)),
             make("fclamp", (x, symbol("bit", 1)), bits),
         ]
         terms += [make("fconvert", (x, control), other) for other in FORMATS if other != bits]
