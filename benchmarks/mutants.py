@@ -11,10 +11,9 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
-import shadowfill
-from shadowfill.benchmarks.emulator import Judge
 from shadowfill.benchmarks.mutation import Mutant, mutants
-from shadowfill.benchmarks.runner.folders import LAUNCH, lds_sizes
+from shadowfill.benchmarks.references import REFERENCES, solved
+from shadowfill.emulator import Judge, NotEmulated
 from shadowfill.flows.options import Options
 from shadowfill.flows.verification import verify
 from shadowfill.ir.amdgpu.reader import read_program
@@ -27,13 +26,13 @@ KERNELS = Path(__file__).parent / "kernels"
 _SECONDS_A_MUTANT = 20.0
 # Of the refuted, only every so many are run: they show how much the runs can see.
 _REFUTED_RUN = 10
+_TRIPS = 4
 
 
-def tally(before: str, after: str, count: int, seed: int, options: Options) -> Counter[str]:
+def tally(before: str, after: str, judge: Judge, count: int, seed: int, options: Options) -> Counter[str]:
     """Counts the verdicts on mutants of `after`, and what the runs say. Prints each that is amiss."""
     program = read_program(after)
     machine = load_machine(program.cpu)
-    judge = Judge(after, machine)
     counts: Counter[str] = Counter()
     for mutant in islice(mutants(program, machine, seed), count):
         result = verify("before.s", before, "after.s", mutant.text, options, Budget.of(_SECONDS_A_MUTANT))
@@ -66,12 +65,11 @@ def summary(counts: Counter[str]) -> Iterable[str]:
         )
 
 
-def _solved(kernel: Path, folder: Path, seconds: float, seed: int) -> str:
-    output = folder / kernel.name
-    if not output.exists():
-        lds = (lds_sizes(kernel.with_name(LAUNCH)) or {}).get(kernel.stem, 0)
-        shadowfill.solve(kernel, output, time_limit=seconds, lds_bytes=lds, seed=seed)
-    return read_text(output)
+def _judge(kernel: Path, text: str) -> Judge:
+    """Guessed inputs overlap in memory. A kernel of the suites also runs as whole workgroups."""
+    reference = REFERENCES.get(kernel.stem)
+    launches = [reference.dispatch(_TRIPS)] if reference and not reference.lacks_waits else []
+    return Judge.guessing(text) | Judge.launching(text, launches)
 
 
 def run(kernels: Sequence[Path], folder: Path, total: int, seconds: float, seed: int) -> bool:
@@ -81,14 +79,14 @@ def run(kernels: Sequence[Path], folder: Path, total: int, seconds: float, seed:
     counts: Counter[str] = Counter()
     is_sound, spent = True, 0.0
     for kernel in sorted(kernels, key=shares.__getitem__, reverse=True):
-        before, after = texts[kernel], _solved(kernel, folder, seconds, seed)
+        before, after = texts[kernel], solved(kernel, folder, seconds, seed)
         started = time.process_time()
         verdict = verify(str(kernel), before, kernel.name, after, Options(), Budget.of(600)).verdict
-        opinion = Judge(before, load_machine(read_program(before).cpu)).opinion(after)
+        opinion = _judge(kernel, before).opinion(after)
         runs = opinion.difference or ("it runs alike" if opinion.lines else "no run ends")
         is_sound &= verdict == "ok" and not opinion.difference
         count = round(total * shares[kernel] / sum(shares.values()))
-        found = tally(before, after, count, seed, Options())
+        found = tally(before, after, _judge(kernel, after), count, seed, Options())
         made = found["ok"] + found["unknown"] + found["wrong"]
         counts, total, spent = counts + found, total - made, spent + time.process_time() - started
         del shares[kernel]
@@ -112,7 +110,7 @@ def main() -> None:
         given.folder.mkdir(parents=True, exist_ok=True)
         kernels = [*dict.fromkeys(given.kernels)] or sorted(KERNELS.glob("*.s"))
         sys.exit(not run(kernels, given.folder, given.mutants, given.time_limit, given.seed))
-    except (InputError, OSError) as error:
+    except (InputError, NotEmulated, OSError) as error:
         parser.exit(2, f"{error}\n")
 
 

@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from shadowfill.benchmarks.mutants import summary, tally
+from shadowfill.emulator import Judge
 from shadowfill.flows.options import Options
 from shadowfill.flows.verification import Verification, verify
 from shadowfill.ir.budget import Budget
@@ -58,7 +59,7 @@ def run_kernels(kernels: list[Path], count: int, seed: int) -> bool:
         before, after = two_schedules(kernel)
         result, seconds = timed(before, after, options, _SECONDS_A_KERNEL)
         accepted, slowest = accepted + (result.verdict == "ok"), max(slowest, seconds)
-        found = tally(before, after, count, seed, options)
+        found = tally(before, after, Judge.guessing(after), count, seed, options)
         verdicts = ", ".join(f"{found[verdict]} {verdict}" for verdict in ("wrong", "unknown", "ok"))
         print(f"{kernel.stem:<42}{result.verdict:<8}{seconds:5.2f} CPU s; mutants: {verdicts}", flush=True)
         counts += found

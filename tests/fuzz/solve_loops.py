@@ -15,15 +15,16 @@ import time
 import traceback
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from random import Random
 
-from fuzz import emulator
 from fuzz.random_loops import random_kernel
 
 import shadowfill
 from shadowfill.benchmarks.mutation import mutants
+from shadowfill.emulator import Judge
 from shadowfill.ir.amdgpu.reader import read_program
 from shadowfill.ir.budget import Budget
 from shadowfill.oracle.checker import Rules, check
@@ -61,17 +62,24 @@ def options_for(seed):
 
 def differs(before, after, may_drop_loads=False):
     """Why `after` is no replacement in the emulator, if it is none."""
-    for trips in TRIPS:
-        expected = emulator.run(before, trips)
-        try:
-            found = emulator.run(after, trips)
-        except emulator.Fault as fault:
-            return f"in {trips} trips: {fault}"
-        if (found.memory, found.barriers) != (expected.memory, expected.barriers):
-            return f"memory differs after {trips} trips"
-        if found.loads - expected.loads or (expected.loads - found.loads and not may_drop_loads):
-            return f"the loads differ in {trips} trips"
-    return None
+    judge = _judge(before)
+    return next(iter(judge.hazards), judge.opinion(after, may_drop_loads).difference) or None
+
+
+@lru_cache(maxsize=2)
+def _judge(text):
+    return Judge.counting(text, TRIPS)
+
+
+def _unrolled(text):
+    """For each trip count, the kernel as the one block that it runs. A branch leaves its wait state."""
+    head, tail = text[: text.index(":\n") + 2], text[text.index("\t.rodata") :]
+    for path in _judge(text).paths:
+        yield (
+            head
+            + "".join(f"\t{'s_nop 0' if 'branch' in one.mnemonic else one.text}\n" for one in path)
+            + tail
+        )
 
 
 def solved(seed, seconds):
@@ -128,7 +136,7 @@ def judge_with_llvm(trials):
 
 def complaints_on_paths(trial):
     """Where paths join, llc mixes their states and asks for too much. On one path it is exact."""
-    pairs = ((emulator.unrolled(text, trips) for text in (trial.before, trial.after)) for trips in TRIPS)
+    pairs = zip(_unrolled(trial.before), _unrolled(trial.after), strict=True)
     return [cause for before, after in pairs for cause in new_complaints(before, after, trial.chip)]
 
 
