@@ -58,7 +58,7 @@ def test_scalar_shifts_selects_and_short_constants(before, after, verdict):
 def test_opcodes_that_are_not_modelled_refute_nothing():
     (finding,) = verified("v_cubeid_f32 v0, v1, v2, v3", "v_cubeid_f32 v0, v2, v1, v3").findings
     assert "not proved to be the original's: the meaning of v_cubeid_f32" in finding.message
-    assert outcome("v_exp_f32 v0, v1", "v_log_f32 v0, v1") == "unknown value"
+    assert outcome("v_exp_f32 v0, v1", "v_log_f32 v0, v1") == "wrong value"
 
 
 @pytest.mark.parametrize(
