@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import Finding
@@ -12,11 +12,11 @@ from shadowfill.oracle.checker.callers import missing_entry_waits
 from shadowfill.oracle.checker.completion import late_completions
 from shadowfill.oracle.checker.errata import added_errata, inherited_errata
 from shadowfill.oracle.checker.execution import Pairing
-from shadowfill.oracle.checker.kinds import Kinds
 from shadowfill.oracle.checker.positions import lost_entries, misplacements, preloaded, spelling
 from shadowfill.oracle.checker.proof import prove
 from shadowfill.oracle.checker.refutation import refute
 from shadowfill.oracle.checker.segments import Side
+from shadowfill.oracle.checker.subjects import Subjects
 from shadowfill.oracle.checker.surroundings import function_pairs, other_differences
 from shadowfill.oracle.checker.unseen import lost_padding
 from shadowfill.oracle.checker.verdict import Mismatch, Rules, Verdict, combined
@@ -53,7 +53,9 @@ def check(
                     missing_waits(machine, s.function, s.blocks, every=True) for s in (first, second)
                 )
                 faults = new_faults(theirs, old, ours, new)
-            compared = [compare(first, second, machine, rules, budget, refutes=refutes)]
+            compared = [
+                compare(first, second, machine, rules, budget, refutes=refutes, functions=before.functions)
+            ]
             for pair in preloaded(old, new):
                 first, second = (Side(one, machine.decode, is_kernel=True) for one in pair)
                 compared.append(compare(first, second, machine, rules, budget, refutes=refutes))
@@ -62,37 +64,55 @@ def check(
 
 
 def compare(
-    before: Side, after: Side, machine: Machine, rules: Rules, budget: Budget, *, refutes: bool = True
+    before: Side,
+    after: Side,
+    machine: Machine,
+    rules: Rules,
+    budget: Budget,
+    *,
+    refutes: bool = True,
+    functions: Sequence[Function] = (),
 ) -> Verdict:
     """Values, memory order and completion. Cheap attempts come first; only an exact path can refute."""
-    kinds = Kinds(before, machine.isa)
-
-    def attempt(early_laps: int, *, proves_registers: bool = False) -> Verdict:
-        pairing = Pairing(kinds, after, rules, budget)
-        pairing.values.proves_registers = proves_registers
-        try:
-            proof = prove(pairing, early_laps)
-        except Mismatch as mismatch:
-            return Verdict("unknown", (_doubt(mismatch),))
-        errata = list(added_errata(machine.chip, before, after, proof))
-        faults = (
-            *late_completions(machine, pairing.ordering, proof),
-            *missing_entry_waits(machine, before, after),
-            *(finding for finding, is_certain in errata if is_certain),
-        )
-        if not faults and (doubts := (*lost_padding(machine, before, after, proof), *dict(errata))):
-            return Verdict("unknown", doubts)
-        return Verdict("wrong" if faults else "ok", faults, (*sorted(pairing.ordering.assumed),))
-
-    branches = len(before.blocks) > 1 or any(block.successors for block in before.function.blocks)
-    verdict = attempt(0)
+    subjects = Subjects(before, after, machine, functions)
+    quick = Pairing(subjects, rules, budget, passes_over=True)
+    verdict = _attempt(machine, quick, 0)
+    if verdict.verdict != "ok" and quick.has_passed_over:
+        verdict = _attempt(machine, Pairing(subjects, rules, budget), 0)
     if verdict.verdict == "unknown" and len(after.blocks) != len(before.blocks):
-        verdict = attempt(_EARLY_LAPS)
+        verdict = _attempt(machine, Pairing(subjects, rules, budget), _EARLY_LAPS)
+    if verdict.verdict == "unknown" and any(subjects.twins.forks):
+        by_paths = _attempt(machine, Pairing(subjects, rules, budget, joins=False), 0)
+        verdict = verdict if by_paths.verdict == "unknown" else by_paths
     if verdict.verdict != "unknown":
         return verdict
-    if refutes and (mismatch := refute(Pairing(kinds, after, rules, budget.part(0.7), logs=True))):
+    if refutes and (mismatch := refute(Pairing(subjects, rules, budget.part(0.7), logs=True))):
         return Verdict("wrong" if mismatch.is_certain else "unknown", (mismatch.finding,))
-    return attempt(0, proves_registers=True) if branches and not budget.is_spent else verdict
+    branches = len(before.blocks) > 1 or any(block.successors for block in before.function.blocks)
+    if not branches or budget.is_spent:
+        return verdict
+    last = Pairing(subjects, rules, budget)
+    last.values.proves_registers = True
+    return _attempt(machine, last, 0)
+
+
+def _attempt(machine: Machine, pairing: Pairing, early_laps: int) -> Verdict:
+    before, after = pairing.before, pairing.after
+    try:
+        proof = prove(pairing, early_laps)
+    except Mismatch as mismatch:
+        return Verdict("unknown", (_doubt(mismatch),))
+    found = (
+        *late_completions(machine, pairing.ordering, proof),
+        *added_errata(machine.chip, before, after, proof),
+    )
+    faults = (*(finding for finding, is_certain in found if is_certain),)
+    if faults and any(step.guards[1] for step, _ in proof.values()):  # not all ways were told apart
+        return Verdict("unknown", faults)
+    faults += (*missing_entry_waits(machine, before, after),)
+    if not faults and (doubts := (*lost_padding(machine, before, after, proof), *dict(found))):
+        return Verdict("unknown", doubts)
+    return Verdict("wrong" if faults else "ok", faults, (*sorted(pairing.ordering.assumed),))
 
 
 def _doubt(mismatch: Mismatch) -> Finding:

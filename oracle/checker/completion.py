@@ -4,20 +4,27 @@ The text does not say why a wait is there. So each access is followed along the 
 AFTER has completed it, through every event that BEFORE began only after it had completed it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
+
+import networkx as nx
 
 from shadowfill.ir.errors import Finding
 from shadowfill.oracle.checker.barriers import is_cache_control
 from shadowfill.oracle.checker.execution import SegmentStep
 from shadowfill.oracle.checker.ordering import Ordering
 from shadowfill.oracle.checker.proof import Cut, Proof
+from shadowfill.oracle.checker.wave import Guard
+from shadowfill.oracle.semantics.terms import Term
 from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.machine import Machine
 
 # No wait names more, so counting further changes nothing.
 _MOST_YOUNGER = 63
+# The ways through so many of a step's forks are told apart.
+_MOST_CONDITIONS = 4
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,11 @@ class _Flight:
     after_younger: int = 0
     after_line: int = 0
 
+    @property
+    def is_level(self) -> bool:
+        """Whether the same code would complete it in AFTER no later than in BEFORE."""
+        return self.index is None and self.younger is not None and self.after_younger >= self.younger
+
 
 @dataclass(frozen=True)
 class _Item:
@@ -57,25 +69,43 @@ class _Trace:
     issued_at: dict[int, int]
 
 
-def late_completions(machine: Machine, ordering: Ordering, proof: Proof) -> list[Finding]:
+def late_completions(machine: Machine, ordering: Ordering, proof: Proof) -> list[tuple[Finding, bool]]:
+    """Each with whether it is certain: an unknown opcode need be no access."""
     follower = _Follower(machine, ordering)
-    traces = {cut: follower.trace(cut, step) for cut, (step, _) in proof.items()}
-    todo: list[tuple[Cut, _Flight, int]] = [
-        (cut, _Flight(item.effects, counter, in_order, index=item.index), at + 1)
-        for cut, trace in traces.items()
+    settled = _settled(proof)
+    traces = {cut: [*follower.traces(cut, step)] for cut, (step, _) in proof.items()}
+    todo: list[tuple[Cut, _Trace, _Flight, int]] = [
+        (cut, trace, _Flight(item.effects, counter, in_order, index=item.index), at + 1)
+        for cut in proof
+        if cut not in settled
+        for trace in traces[cut]
         for at, item in enumerate(trace.before)
         if item.index is not None
         for counter, in_order in _counters(machine, item.effects)
     ]
     seen = set()
     while todo:
-        cut, flight, start = todo.pop()
-        onward = follower.follow(traces[cut], flight, start)
+        cut, trace, flight, start = todo.pop()
+        onward = follower.follow(trace, flight, start)
         for successor in proof[cut][1] if onward else ():
-            if onward and (successor, onward) not in seen:
+            if onward and (successor, onward) not in seen and not (successor in settled and onward.is_level):
                 seen.add((successor, onward))
-                todo.append((successor, onward, 0))
-    return sorted(follower.findings.values(), key=lambda finding: finding.line)
+                todo += ((successor, trace, onward, 0) for trace in traces[successor])
+    return sorted(follower.findings.values(), key=lambda found: found[0].line)
+
+
+def _settled(proof: Proof) -> set[Cut]:
+    """The cuts from which on both sides wait, count and perform the same events in the same order."""
+    flow: nx.DiGraph[Cut | str] = nx.DiGraph()
+    flow.add_node("a change")
+    for cut, (step, following) in proof.items():
+        flow.add_edges_from((successor, cut) for successor in following)
+        old, new = ([one.instruction.text for one in side.code] for side in (step.before, step.after))
+        is_in_order = [*step.performed.values()] == [*range(len(step.events))]
+        is_alike = old == new and is_in_order and not (cut.owed or any(step.guards))
+        if not is_alike or [*map(waits_for, step.before.code)] != [*map(waits_for, step.after.code)]:
+            flow.add_edge("a change", cut)
+    return proof.keys() - nx.descendants(flow, "a change")
 
 
 def _counters(machine: Machine, effects: Effects) -> list[tuple[str, bool]]:
@@ -92,13 +122,29 @@ def _counters(machine: Machine, effects: Effects) -> list[tuple[str, bool]]:
 class _Follower:
     def __init__(self, machine: Machine, ordering: Ordering):
         self._machine, self._ordering = machine, ordering
-        self.findings: dict[int, Finding] = {}
+        self.findings: dict[int, tuple[Finding, bool]] = {}
 
-    def trace(self, cut: Cut, step: SegmentStep) -> _Trace:
+    def traces(self, cut: Cut, step: SegmentStep) -> Iterator[_Trace]:
+        """One for each way through AFTER's forks.
+
+        Where the way is left open, BEFORE is taken to wait and count all that it may, and AFTER nothing.
+        """
         new = {effects: index for index, effects in enumerate(step.events) if index >= len(cut.owed)}
-        before = list(self._items(step.before.code, new))
-        after = list(self._items(step.after.code, step.performed))
-        return _Trace(step, before, after, {i.index: at for at, i in enumerate(after) if i.index is not None})
+        all_before = list(self._items(step.before.code, new))
+        all_after = list(self._items(step.after.code, step.performed))
+        theirs, ours = step.guards
+        bits = [*{guard.bit: None for item in all_after for guard in ours.get(item.effects, ())}]
+        for values in product((0, 1), repeat=min(len(bits), _MOST_CONDITIONS)):
+            way = dict(zip(bits, values, strict=False))
+            before = [item for item in all_before if _may_run(theirs.get(item.effects, ()), way)]
+            after = [
+                item if all(guard.bit in way for guard in guards) else replace(item, waits={}, counted=())
+                for item in all_after
+                if _may_run(guards := ours.get(item.effects, ()), way)
+            ]
+            yield _Trace(
+                step, before, after, {i.index: at for at, i in enumerate(after) if i.index is not None}
+            )
 
     def _items(self, code: Sequence[Effects], indexes: dict[Effects, int]) -> Iterator[_Item]:
         for effects in code:
@@ -154,7 +200,7 @@ class _Follower:
             f"{early.opcode} comes before {access.opcode}, which the original had issued "
             f"on line {access.instruction.line} and completed"
         )
-        self.findings.setdefault(line, Finding("memory", line, message))
+        self._note(flight, Finding("memory", line, message))
 
     def _report(self, flight: _Flight, younger: int, line: int, where: str) -> None:
         wait = f"{flight.counter}({min(younger, self._machine.counters[flight.counter])})"
@@ -162,7 +208,15 @@ class _Follower:
             f"{flight.access.opcode} on line {flight.after_line} may still be in flight {where}, "
             "where the original had completed it"
         )
-        self.findings.setdefault(line, Finding("waitcnt", line, message, f"add `s_waitcnt {wait}` before it"))
+        self._note(flight, Finding("waitcnt", line, message, f"add `s_waitcnt {wait}` before it"))
+
+    def _note(self, flight: _Flight, finding: Finding) -> None:
+        if not self.findings.get(finding.line, (finding, False))[1]:
+            self.findings[finding.line] = finding, Trait.UNKNOWN not in flight.access.traits
+
+
+def _may_run(guards: Sequence[Guard], way: Mapping[Term, int]) -> bool:
+    return all(way.get(guard.bit, guard.value) == guard.value for guard in guards)
 
 
 def _passed(flight: _Flight, younger: int, item: _Item) -> int | None:

@@ -1,20 +1,34 @@
 """The scalar idioms by which code sets lane masks and tests conditions, so that each has one form."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
+from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
+from shadowfill.oracle.checker.lane_sets import LaneSets, inverted
 from shadowfill.oracle.semantics.amdgpu import results
-from shadowfill.oracle.semantics.operands import NotModelled, whole
-from shadowfill.oracle.semantics.terms import Term, constant, integer, signed
+from shadowfill.oracle.semantics.operands import NotModelled, Read, whole
+from shadowfill.oracle.semantics.terms import Term, concat, constant, extract, integer, signed
 from shadowfill.targets.amdgpu.effects import Effects
+from shadowfill.targets.amdgpu.forms import VCC
 
 EXEC = ("exec_lo", "exec_hi")
+# VCC as it was when last written whole. Up to gfx9 a write to one half does not update VCCZ
+# (`partialVCCWritesUpdateVCCZ` in LLVM), and a scalar load is not known to.
+VCCZ = ("vccz_lo", "vccz_hi")
+IN_STATUS = ("scc", *VCC, *VCCZ, *EXEC)
 
 _COMPARE = re.compile(r"s_cmp(k?)_(eq|lg|lt|le|gt|ge)_([iu])32")
-_ONE, _ZERO, _ALL = constant(1), constant(0), constant(-1)
+_MASK_OP = re.compile(r"s_(n|xn)?(and|or|xor)(?:n([12]))?(_saveexec)?_b64")
+_ONE, _ZERO = constant(1), constant(0)
+
+
+@lru_cache(maxsize=1024)
+def is_vector(register: Register) -> bool:
+    return register_file(register) in ("v", "a")
 
 
 @dataclass(frozen=True)
@@ -37,7 +51,10 @@ def condition(tested: Sequence[Term], targets: tuple[int, ...]) -> Condition:
     return Condition(flag, targets)
 
 
-def normal_results(effects: Effects, read: Callable[[Register], Term]) -> dict[Register, Term]:
+def normal_results(effects: Effects, read: Read, sets: LaneSets) -> dict[Register, Term]:
+    if mask_op := _MASK_OP.fullmatch(effects.opcode):
+        with suppress(NotModelled):
+            return _mask_results(effects, mask_op, read, sets)
     values = results(effects, read)
     operands = effects.instruction.operands
     with suppress(NotModelled):
@@ -50,13 +67,27 @@ def normal_results(effects: Effects, read: Callable[[Register], Term]) -> dict[R
             total = values[effects.writes[0]]
             flips = (integer("xor", total, whole(operand, 32, read)) for operand in operands[1:])
             values["scc"] = integer("lshr", integer("and", *flips), constant(31))
-    if effects.opcode.endswith("saveexec_b64"):
-        values |= zip(operands[0].registers, map(read, EXEC), strict=True)
-    elif effects.opcode == "s_andn2_b64" and len(operands[1].registers) == len(operands[2].registers) == 2:
-        for result, kept, cleared in zip(*(operand.registers for operand in operands), strict=True):
-            if read(cleared) in (_ZERO, _ALL):
-                values[result] = read(kept) if read(cleared) is _ZERO else _ZERO
     return values
+
+
+def halves(value: Term) -> tuple[Term, Term]:
+    return extract(value, 0, 32), extract(value, 32, 32)
+
+
+def _mask_results(effects: Effects, name: re.Match[str], read: Read, sets: LaneSets) -> dict[Register, Term]:
+    negation, operation, inverted_source, saves = name.groups()
+    result, *operands = effects.instruction.operands
+    sources = [whole(operand, 64, read) for operand in operands] + [concat(*map(read, EXEC))] * bool(saves)
+    if len(result.registers) != 2 or (saves and result.registers == EXEC):
+        raise NotModelled
+    if inverted_source:
+        sources[int(inverted_source) - 1] = inverted(sources[int(inverted_source) - 1])
+    mask = integer("xor" if negation == "xn" else operation, *sources)
+    pair = halves(sets.canonical(inverted(mask) if negation else mask))
+    values = dict(zip(result.registers, map(read, EXEC) if saves else pair, strict=True))
+    if saves:
+        values |= zip(EXEC, pair, strict=True)
+    return values | {"scc": _is_set(integer("or", *pair))}
 
 
 def _is_set(value: Term) -> Term:

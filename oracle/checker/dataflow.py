@@ -3,7 +3,13 @@
 import heapq
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+import networkx as nx
+
 from shadowfill.ir.instruction import Register
+from shadowfill.ir.program import Function
+
+# The index of a block, or this for the place behind the last line.
+PAST_THE_END = -1
 
 # A set of bits for each register; one that is absent has none.
 Facts = dict[Register, int]
@@ -60,3 +66,24 @@ def reached(edges: Sequence[Sequence[int]], sources: Iterable[int], stop: int | 
         found |= new
         todo += new
     return found
+
+
+def post_dominators(function: Function) -> dict[int, int]:
+    backward: nx.DiGraph[int] = nx.DiGraph()
+    backward.add_node(PAST_THE_END)
+    for index, block in enumerate(function.blocks):
+        ends = [PAST_THE_END] * (block.falls_off or not block.successors)
+        backward.add_edges_from((to, index) for to in (*block.successors, *ends))
+    return dict(nx.immediate_dominators(backward, PAST_THE_END))
+
+
+def flow_graph(function: Function) -> "nx.DiGraph[int]":
+    flow: nx.DiGraph[int] = nx.DiGraph()
+    flow.add_nodes_from(range(len(function.blocks)))
+    flow.add_edges_from((index, to) for index, block in enumerate(function.blocks) for to in block.successors)
+    return flow
+
+
+def late_first(function: Function) -> list[int]:
+    """The blocks that can run, each after those that it leads to other than round a loop."""
+    return list(nx.dfs_postorder_nodes(flow_graph(function), 0))

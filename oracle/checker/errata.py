@@ -36,6 +36,12 @@ def _runs_more(proof: Proof, old: Set[Effects], new: Set[Effects]) -> bool:
     paths: nx.DiGraph[Cut | str] = nx.DiGraph()
     for cut, (step, following) in proof.items():
         fewer = sum(one in old for one in step.before.code) - sum(one in new for one in step.after.code)
+        # What BEFORE may branch round makes up only for what AFTER may. With no lane on, it is harmless.
+        theirs, ours = (
+            sum(one in found and any(not guard.mask for guard in guards) for one, guards in side.items())
+            for found, side in zip((old, new), step.guards, strict=True)
+        )
+        fewer -= max(theirs - ours, 0)
         paths.add_weighted_edges_from((cut, successor, fewer) for successor in following or ("end",))
     try:
         return nx.single_source_bellman_ford_path_length(paths, Cut((0, 0))).get("end", 0) < 0

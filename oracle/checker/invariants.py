@@ -7,8 +7,9 @@ those of an AFTER that lags behind, that holds in both.
 """
 
 import itertools
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.ordering import Event
@@ -18,6 +19,7 @@ from shadowfill.oracle.semantics.terms import Term, concat, cone, extract, selec
 Registers = dict[Register, Term]
 _Pair = tuple[Term, Term]
 _NUMBERS = itertools.count()
+_BITS = attrgetter("bits")
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,9 @@ class _Pattern:
         self._loses_uniformity = False
 
     def of(self, root: _Pair) -> Term:
+        if root[0] is root[1]:
+            self._shared.add(root[0])
+            return root[0]
         stack = [root]
         while stack:
             old, new = pair = stack[-1]
@@ -112,15 +117,17 @@ class _Pattern:
         )
 
 
-def _head(term: Term) -> Hashable:
-    return term.op, term.detail, term.bits, *(arg.bits for arg in term.args)
+def _have_one_head(old: Term, new: Term) -> bool:
+    if old.op != new.op or old.bits != new.bits or old.detail != new.detail:
+        return False
+    return [*map(_BITS, old.args)] == [*map(_BITS, new.args)]
 
 
 def _parts(old: Term, new: Term, may_grow: bool) -> tuple[str, list[_Pair]]:
     """How two terms are put together alike, and from which pairs; from none if they are not."""
     if old.op == new.op == "extract":
         return _extracted(old, new)
-    if old.args and _head(old) == _head(new):
+    if old.args and _have_one_head(old, new):
         return "same", list(zip(old.args, new.args, strict=True))
     if old.op == "symbol" and not (may_grow and new.op == "select"):
         return "", []
@@ -141,7 +148,7 @@ def _parts(old: Term, new: Term, may_grow: bool) -> tuple[str, list[_Pair]]:
 def _extracted(old: Term, new: Term) -> tuple[str, list[_Pair]]:
     """Symbols are at most a register wide, so that the registers of a tuple keep their own."""
     (one,), (other,) = old.args, new.args
-    if old.detail == new.detail and one.args and _head(one) == _head(other):
+    if old.detail == new.detail and one.args and _have_one_head(one, other):
         return "same", [(one, other)]
     start = old.detail % 32
     is_within_word = old.bits < 32 and start == new.detail % 32 and start + old.bits <= 32

@@ -27,14 +27,20 @@ class OffLanes:
 
     `defined` has, for an instruction that reaches them, its registers that have values there.
     `rejoins` are the instructions that make EXEC what it was at the start.
+    Those that are `masked` may run under another EXEC than that, and the `woken` with further lanes.
     """
 
     def __init__(self, side: Side, at_entry: Iterable[Register]):
         self.defined: dict[Effects, frozenset[Register]] = {}
         self.rejoins: set[Effects] = set()
+        self.masked: set[Effects] = set()
+        self.woken: set[Effects] = set()
         self.followed = set(at_entry)
         for effects, state in _states(side, _State(Masks(), frozenset(self.followed))):
             is_woken = state.masks.wakes_lanes
+            if not state.masks.is_as_at_entry:
+                self.masked.add(effects)
+                self.woken.update([effects] * is_woken)
             if Trait.OPAQUE in effects.traits or (is_woken and effects in side.indexed):
                 self.followed.update(_vectors(side.registers))
             elif is_woken:

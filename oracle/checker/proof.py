@@ -8,6 +8,7 @@ import networkx as nx
 
 from shadowfill.ir.loops import innermost_loops
 from shadowfill.ir.program import Function
+from shadowfill.oracle.checker.dataflow import flow_graph, late_first
 from shadowfill.oracle.checker.execution import Pairing, SegmentStep
 from shadowfill.oracle.checker.invariants import State, covering
 from shadowfill.oracle.checker.verdict import Mismatch
@@ -77,15 +78,12 @@ def prove(pairing: Pairing, early_laps: int) -> Proof:
 
 def _ranks(function: Function) -> dict[int, tuple[int, int]]:
     """Blocks in an order in which a loop settles before what follows it is looked at."""
-    flow: nx.DiGraph[int] = nx.DiGraph()
-    flow.add_nodes_from(range(len(function.blocks)))
-    flow.add_edges_from((index, to) for index, block in enumerate(function.blocks) for to in block.successors)
-    late_first = list(nx.dfs_postorder_nodes(flow, 0))
-    components = nx.condensation(flow)
+    places = {block: -place for place, block in enumerate(late_first(function))}
+    components = nx.condensation(flow_graph(function))
     ranks = {
-        block: (order, -late_first.index(block))
+        block: (order, places[block])
         for order, component in enumerate(nx.topological_sort(components))
         for block in components.nodes[component]["members"]
-        if block in late_first
+        if block in places
     }
     return defaultdict(lambda: (len(function.blocks), 0), ranks)

@@ -1,7 +1,7 @@
 """The events that BEFORE has performed, from which AFTER must take its own."""
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 
 from shadowfill.oracle.checker.invariants import Registers
 from shadowfill.oracle.checker.ordering import Event, Ordering, is_fence
@@ -34,6 +34,17 @@ class Queue:
         if not self._ordering.is_plain_load(event.effects):
             self._pending_others[index] = event
         self._alike[event.action, event.inputs].append(index)
+
+    @property
+    def is_settled(self) -> bool:
+        return not self._pending
+
+    def pass_over(self, pairs: Iterable[tuple[Effects, Effects]]) -> None:
+        """Events that both sides perform alike, while none is pending."""
+        self._alike.clear()
+        for theirs, ours in pairs:
+            self.performed[ours] = len(self.events)
+            self.events.append(Event(theirs, None, ()))
 
     def known_results(self, load: Event, side: Side) -> tuple[Term, ...]:
         """A load gives what the same load gave, if either may take the other's place."""
@@ -72,7 +83,8 @@ class Queue:
                     f"on line {earlier.effects.instruction.line} of the original: {why}"
                 )
                 is_known = Trait.UNKNOWN not in earlier.effects.traits | event.effects.traits
-                fault = Mismatch("memory", event.effects.instruction.line, message, is_certain=is_known)
+                is_certain = is_known and not (_is_conditional(earlier) and _is_conditional(original))
+                fault = Mismatch("memory", event.effects.instruction.line, message, is_certain=is_certain)
                 if other in self._pending_others:
                     raise fault
                 self._passed.setdefault(other, fault)
@@ -146,6 +158,11 @@ class Queue:
         return (other for other in self._pending.values() if kind(other.effects) == kind(event.effects))
 
 
+def _is_conditional(event: Event) -> bool:
+    """Of two such, only one may ever run."""
+    return event.inputs[-1].bits == 1 and event.inputs[-1].value is None
+
+
 def _ranges(effects: Effects) -> list[Hashable]:
     return [access.ranges for access in effects.accesses]
 
@@ -153,6 +170,8 @@ def _ranges(effects: Effects) -> list[Hashable]:
 def _operand(effects: Effects, value: Term, registers: Registers) -> str:
     """Words for the operand that holds `value`."""
     value = value.args[0] if is_call(value, STORED_BITS) else value
+    if value.bits == 1:
+        return f"whether {effects.opcode} on line {effects.instruction.line} runs"
 
     def holds(term: Term) -> bool:
         return term is value or (term.op == "select" and given(term.args[0], term) is value)

@@ -1,18 +1,16 @@
 """Cuts a function at its conditional branches, so that labels and plain jumps do not matter."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from shadowfill.ir.instruction import Instruction, Register
 from shadowfill.ir.program import Function
+from shadowfill.oracle.checker.dataflow import PAST_THE_END
 from shadowfill.oracle.checker.verdict import Mismatch
 from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
-
-# The index of a block, or this for the place behind the last line.
-PAST_THE_END = -1
 
 _TESTS: dict[str, tuple[tuple[Register, ...], bool]] = {
     "s_cbranch_scc0": (("scc",), False),
@@ -26,19 +24,49 @@ _TESTS: dict[str, tuple[tuple[Register, ...], bool]] = {
 _PADS_WITH_NOPS = re.compile(r"\.(p2|b)?align\s+\w+(\s*,\s*,\s*\w+)?")
 
 
+@dataclass(frozen=True, eq=False)
+class Fork:
+    """A branch, and the code up to the block where its ways `join`: for `tested` being zero, and else."""
+
+    branch: Effects
+    tested: tuple[Register, ...]
+    arms: tuple[tuple["Item", ...], tuple["Item", ...]]
+    join: int
+
+    @cached_property
+    def code(self) -> tuple[Effects, ...]:
+        return flattened((*self.arms[0], *self.arms[1]))
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((one.depth for arm in self.arms for one in arm if isinstance(one, Fork)), default=0)
+
+
+Item = Effects | Fork
+
+
+def flattened(items: Iterable[Item]) -> tuple[Effects, ...]:
+    return (*(one for item in items for one in (item.code if isinstance(item, Fork) else (item,))),)
+
+
 @dataclass(frozen=True)
 class Segment:
-    """Straight code, and how it ends on `line`.
+    """Code with one way out, and how it ends on `line`.
 
-    A branch goes to `targets[0]` if the `tested` registers are all zero, else to `targets[1]`.
+    A `branch` goes to `targets[0]` if the `tested` registers are all zero, else to `targets[1]`.
     Without `targets` the function ends, and then `keeps_registers` unless the wave ends with it.
     """
 
-    code: tuple[Effects, ...]
+    items: tuple[Item, ...]
     line: int
     tested: tuple[Register, ...] = ()
     targets: tuple[int, ...] = ()
     keeps_registers: bool = False
+    branch: Effects | None = None
+
+    @cached_property
+    def code(self) -> tuple[Effects, ...]:
+        return flattened(self.items)
 
     @property
     def ending(self) -> str:
@@ -76,6 +104,7 @@ class Side:
         ]
         self.code = [effects for block in self.blocks for effects in block]
         self._segments: dict[int, Segment] = {}
+        self._last_line = max((effects.instruction.line for effects in self.code), default=1)
 
     @cached_property
     def registers(self) -> frozenset[Register]:
@@ -140,14 +169,17 @@ class Side:
 
     def segment(self, start: int) -> Segment:
         if start not in self._segments:
-            self._segments[start] = self._follow(start)
+            self._segments[start] = self.up_to(start)
         return self._segments[start]
 
-    def _follow(self, index: int) -> Segment:
+    def up_to(self, index: int, stop: int | None = None) -> Segment:
+        """The segment from that block on. If it comes to the block `stop`, that is its one target."""
         code: list[Effects] = []
         seen = set()
-        line = max((effects.instruction.line for effects in self.code), default=1)
+        line = self._last_line
         while index != PAST_THE_END:
+            if index == stop:
+                return Segment((*code,), line, targets=(index,))
             block, body = self.function.blocks[index], self.blocks[index]
             if index in seen:
                 message = "no branch leads out of this loop, so it cannot be compared"
@@ -166,7 +198,7 @@ class Side:
             if last.opcode in _TESTS:
                 tested, is_taken_if_set = _TESTS[last.opcode]
                 targets = (following, block.successors[0])
-                return Segment((*code,), at, tested, targets if is_taken_if_set else targets[::-1])
+                return Segment((*code,), at, tested, targets[:: 1 if is_taken_if_set else -1], branch=last)
             if last.opcode == "s_endpgm":
                 return Segment((*code,), at)
             if last.opcode.startswith("s_cbranch") or len(block.successors) > 1:

@@ -4,14 +4,18 @@ import re
 from functools import reduce
 from operator import and_
 
-import networkx as nx
-
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Operand
-from shadowfill.ir.program import Function
 from shadowfill.oracle.checker.conditions import EXEC
-from shadowfill.oracle.checker.dataflow import Facts, assign, fixed_point, on_every_path, reached
-from shadowfill.oracle.checker.segments import PAST_THE_END, Side
+from shadowfill.oracle.checker.dataflow import (
+    Facts,
+    assign,
+    fixed_point,
+    on_every_path,
+    post_dominators,
+    reached,
+)
+from shadowfill.oracle.checker.segments import Side
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 
 # The same value in all waves, and in all their launched lanes.
@@ -54,7 +58,7 @@ class Uniformity:
         self.narrowed: set[Effects] = set()
         self.argument_loads: set[Effects] = set()
         self._splits: set[int] = set()
-        joins = _post_dominators(side.function)
+        joins = post_dominators(side.function)
         settled: set[int] = set()
         while True:
             fixed_point(self._edges, {0: self._entry()}, self._run, on_every_path)
@@ -97,15 +101,6 @@ class Uniformity:
                 for register in effects.writes if index in self.divergent else ():
                     bits = facts.get(register, 0) & ~(_SAME | _AGREES)
                     assign(facts, [register], bits | _AGREES * bool(bits & _FULL))
-
-
-def _post_dominators(function: Function) -> dict[int, int]:
-    backward: nx.DiGraph[int] = nx.DiGraph()
-    backward.add_node(PAST_THE_END)
-    for index, block in enumerate(function.blocks):
-        ends = [PAST_THE_END] * (block.falls_off or not block.successors)
-        backward.add_edges_from((to, index) for to in (*block.successors, *ends))
-    return dict(nx.immediate_dominators(backward, PAST_THE_END))
 
 
 def _common(facts: Facts, registers: tuple[str, ...]) -> int:

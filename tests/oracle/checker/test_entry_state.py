@@ -36,9 +36,9 @@ def test_a_kernel_may_start_with_lanes_off(earlier):
 def test_the_mask_of_a_launch_is_no_constant_but_is_not_empty():
     before = f"v_mov_b32 v1, exec_hi | {STORE}"
     assert not is_proved(as_kernel, before, before.replace("exec_hi", "-1"))
-    skipping = f"s_cbranch_execz end | {STORE} | end:"
-    assert is_proved(as_kernel, skipping, STORE)
-    assert not is_proved(as_function, skipping, STORE)
+    skipping = "s_cbranch_execz end | s_barrier | end:"
+    assert is_proved(as_kernel, skipping, "s_barrier")
+    assert not is_proved(as_function, skipping, "s_barrier")
 
 
 @pytest.mark.parametrize("use", CROSSING.values(), ids=CROSSING)
