@@ -18,7 +18,6 @@ from shadowfill.oracle.semantics.terms import (
     apply,
     concat,
     constant,
-    extract,
     integer,
     lane_bit,
     marked,

@@ -14,7 +14,8 @@ SCALAR_USE = "s_nop 7 | v_add_u32 v2, s8, v2"
 def with_and_without_skip(region, later="s_nop 0", wrap=as_kernel):
     skips = ("s_cbranch_execz join", "s_nop 0")
     return [
-        wrap(f"{IF} | s_nop 7 | {skip} | {region} | join: | {END_IF} | {later} | {STORE}") for skip in skips
+        wrap(f"s_waitcnt 0 | {IF} | s_nop 7 | {skip} | {region} | join: | {END_IF} | {later} | {STORE}")
+        for skip in skips
     ]
 
 
@@ -137,7 +138,8 @@ def test_masks_are_compared_as_sets_of_lanes(start, old, new):
 GATHER = "global_load_dword v4, v0, s[2:3] | s_waitcnt vmcnt(0)"
 ADDRESS = (
     "v_mad_i64_i32 v[6:7], s[8:9], v4, s1, 0 | v_add_co_u32 v6, vcc, v6, v1 | s_nop 1"
-    " | v_addc_co_u32 v7, vcc, v7, v3, vcc | v_cmp_lt_u32 vcc, 9, v4 | s_nop 1 | v_cndmask_b32 v6, v6, v0, vcc"
+    " | v_addc_co_u32 v7, vcc, v7, v3, vcc | v_cmp_lt_u32 vcc, 9, v4 | s_nop 1"
+    " | v_cndmask_b32 v6, v6, v0, vcc"
 )
 NARROW = "s_and_saveexec_b64 s[6:7], s[4:5]"
 

@@ -52,7 +52,7 @@ def test_register_counts_may_change_while_they_cover_the_code():
 @pytest.mark.parametrize(
     ("before", "after", "cause"),
     [
-        ("s_nop 0 | s_endpgm", "top: | s_nop 0 | s_cbranch_scc1 top | s_endpgm", "control flow differs"),
+        ("s_nop 0 | s_endpgm", "s_nop 0 | top: | s_cbranch_scc1 top | s_endpgm", "control flow differs"),
         ("top: | s_nop 0 | s_branch top", "top: | s_nop 1 | s_branch top", "no branch leads out"),
         ("v_mov_b32 v0, 1 | v_novel v1, v0", "v_novel v1, v0 | v_mov_b32 v0, 1", "v_novel"),
         (
