@@ -9,7 +9,7 @@ from collections.abc import Hashable, Sequence
 
 from shadowfill.oracle.checker.diagrams import ALWAYS, NEVER, Diagrams
 from shadowfill.oracle.semantics.arithmetic import rebuild
-from shadowfill.oracle.semantics.terms import LANE, Term, apply, concat, constant, integer, make
+from shadowfill.oracle.semantics.terms import LANE, Term, concat, constant, integer, is_call, make, marked
 
 NO_LANES, ALL_LANES = constant(0, 64), constant(-1, 64)
 
@@ -23,20 +23,16 @@ _BALLOT, _OWN_BIT = "the bits of all lanes", "the bit of this lane"
 
 def ballot(mask: Term) -> Term:
     """A mask of which each lane has made its own bit, as one value for all lanes."""
-    return apply(_BALLOT, [mask], mask.bits)
+    return marked(_BALLOT, mask)
 
 
 def own_bit(mask: Term) -> Term:
     """A mask of which each lane looks only at its own bit."""
-    return apply(_OWN_BIT, [mask], 64)
+    return marked(_OWN_BIT, mask)
 
 
 def inverted(mask: Term) -> Term:
     return integer("xor", mask, ALL_LANES)
-
-
-def _is_marked(term: Term, mark: str) -> bool:
-    return term.op == "apply" and term.detail[0] == mark
 
 
 class LaneSets:
@@ -111,7 +107,7 @@ class LaneSets:
         stack = [root]
         while root not in known:
             term = stack[-1]
-            if term.op == "select" or _is_marked(term, _OWN_BIT):
+            if term.op == "select" or is_call(term, _OWN_BIT):
                 known[stack.pop()] = True
             elif missing := [part for part in self._parts(term) if part not in known]:
                 stack += missing
@@ -129,14 +125,14 @@ class LaneSets:
                 continue
             rest = self._chosen(lanes, term)
             bits: dict[Term, Term] = {}
-            if _is_marked(term, _OWN_BIT):
+            if is_call(term, _OWN_BIT):
                 self._mask_in(lanes, term.args[0], bits, _MOST_OPERANDS)
                 parts: Sequence[Term] = [*bits]
             else:
                 parts = term.args if rest is term else [rest]
             if missing := [part for part in parts if part not in done]:
                 stack += missing
-            elif _is_marked(term, _OWN_BIT):
+            elif is_call(term, _OWN_BIT):
                 bits = {part: done[part] for part in parts}
                 done[stack.pop()] = own_bit(self._mask_in(lanes, term.args[0], bits, _MOST_OPERANDS))
             else:
@@ -160,7 +156,7 @@ class LaneSets:
         others = self._diagrams.without(lanes, self._set(mask))
         if others in (NEVER, lanes):
             return ALL_LANES if others == NEVER else NO_LANES
-        if _is_marked(mask, _BALLOT):
+        if is_call(mask, _BALLOT):
             return ballot(bits.setdefault(mask.args[0], mask.args[0]))
         if mask.op not in _BITWISE or not depth:
             return mask
