@@ -27,4 +27,5 @@ lint: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,triton]'
 	$(BIN)/python -m compileall -q api audit $(FOLDERS)
 	$(BIN)/python -m shadowfill.flows.amdgpu.warm_up
+	$(BIN)/python -c "from shadowfill.solver.local.kernel_order import warm_up; warm_up()"
 	touch $@

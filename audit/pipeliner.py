@@ -24,7 +24,7 @@ from shadowfill.targets.cpu.lowering import DEFAULT_STAGES, Convention, lower
 from shadowfill.timing.drawing import TimedOps
 from shadowfill.timing.in_order import in_order
 from shadowfill.toolchain.cpu_source import CpuSource, read_source
-from shadowfill.toolchain.handback import finished_loops
+from shadowfill.toolchain.listing import finished_loops
 from shadowfill.toolchain.llc import Llc
 from shadowfill.toolchain.pipeliner import DETECTOR, REMARKS, TUNED, Decision, Pipeliner
 from shadowfill.toolchain.programs import ToolError

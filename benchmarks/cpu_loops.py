@@ -1,4 +1,4 @@
-"""CPU loops: the optimum against sms, ims and real llc, with all that is written run under qemu.
+"""CPU loops: the optimum against sms, ims and real llc. What is written is timed, and run under qemu.
 
 python -m shadowfill.benchmarks.cpu_loops [FILE.c ...] [--mcpu NAME ...] [--time-limit SECONDS]
 """
@@ -13,20 +13,22 @@ from statistics import geometric_mean
 
 from shadowfill.flows import cpu as flow
 from shadowfill.flows.options import Options, Scheduler
+from shadowfill.flows.results import WrittenFigures
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text
-from shadowfill.targets.cpu.catalog import load_table
+from shadowfill.targets.cpu.catalog import load_table, names
 from shadowfill.targets.cpu.loops import MirLoop, find_loops
 from shadowfill.targets.cpu.lowering import DEFAULT_STAGES
 from shadowfill.toolchain.cpu_source import CpuSource, read_source
-from shadowfill.toolchain.handback import compile_plain, finished_loops
+from shadowfill.toolchain.handback import compile_plain
+from shadowfill.toolchain.listing import finished_loops
 from shadowfill.toolchain.llc import Llc, refusal
+from shadowfill.toolchain.mca import Mca
 from shadowfill.toolchain.pipeliner import TUNED, Pipeliner
 from shadowfill.toolchain.programs import ToolError
 from shadowfill.toolchain.qemu import compile_c, harness
 
-CPUS = ("neoverse-n1", "a64fx", "cortex-m7")
 LOOPS = Path(__file__).with_name("loops")
 _SCHEDULERS: tuple[Scheduler, ...] = ("optimal", "sms", "ims")
 _LLC_FLAGS = {"llc default": (), "llc tuned": TUNED}
@@ -36,7 +38,7 @@ _LLC_FLAGS = {"llc default": (), "llc tuned": TUNED}
 class CpuLoopRow:
     """`cycles` is None if the loop is not pipelined, and `is_right` if the code cannot be run.
 
-    `spills` are the spills and reloads of one iteration.
+    `spills` are the spills and reloads of one iteration. `written` is timed anew, from the output's text.
     """
 
     loop: str
@@ -53,6 +55,12 @@ class CpuLoopRow:
     baseline_cycles: int | None = None
     lower_bound: int | None = None
     pressure: Mapping[str, int] = field(default_factory=dict)
+    unroll: int | None = None
+    written: WrittenFigures | None = None
+
+    @property
+    def is_no_slower(self) -> bool | None:
+        return self.written["cycles"] <= 1.02 * self.written["baseline_cycles"] if self.written else None
 
 
 def loop_rows(
@@ -83,6 +91,16 @@ class _Subject:
         self.pipeliner = Pipeliner(self.source, loops[0])
         self.harness = harness(self.source.text, loops[0].function.name, table)
         self.expected = self._run(compile_plain(self.source.llc, self.source.text, self.path, mir=False))
+        self.features = loops[0].function.attributes.get("target-features", "")
+        self.mca = Mca(self.source.llc)
+        flags = tuple(flag for flag in self.source.llc.flags if flag != "-aarch64-enable-pipeliner")
+        self.plain_cycles = self._cycles(
+            replace(self.source.llc, flags=flags).read(self.source.text, self.path)
+        )
+
+    def _cycles(self, assembly: str) -> float | None:
+        loops = finished_loops(assembly)
+        return self.mca.cycles([(self.features, loops[0].code)])[0] if len(loops) == 1 else None
 
     def _run(self, assembly: str) -> list[str] | None:
         try:
@@ -97,6 +115,10 @@ class _Subject:
         budget = Budget.of(options.time_limit, options.workers or 1, options.seed)
         result = flow.solve(self.path, self.source.text, options, budget, ".s")
         (loop,) = result.loops
+        written, cycles = None, self._cycles(result.text or "")
+        if loop.written and cycles and self.plain_cycles:
+            written = loop.written.copy()
+            written["baseline_cycles"], written["cycles"] = self.plain_cycles, round(cycles / loop.unroll, 2)
         return CpuLoopRow(
             loop=self.name,
             cpu=self.source.table.name,
@@ -112,6 +134,8 @@ class _Subject:
             baseline_cycles=loop.baseline_cycles,
             lower_bound=loop.lower_bound,
             pressure=loop.pressure,
+            unroll=loop.unroll,
+            written=written,
         )
 
     def llc_row(self, name: str, flags: Sequence[str]) -> CpuLoopRow:
@@ -146,7 +170,9 @@ def _line(rows: Sequence[CpuLoopRow]) -> str:
         marks = "*" * (row.scheduler == "optimal" and row.status != "optimal") + "!" * (row.is_right is False)
         return f"{row.cycles or '-'}{marks}" + (f" ({row.spills:.3g})" if row.spills else "")
 
-    cells = [rows[0].loop, rows[0].cpu, *map(cell, rows), f"{rows[0].seconds:.1f}"]
+    timed = rows[0].written
+    written = f"{timed['baseline_cycles']:.1f} -> {timed['cycles']:.1f}" if timed else "-"
+    cells = [rows[0].loop, rows[0].cpu, written, *map(cell, rows), f"{rows[0].seconds:.1f}"]
     return f"| {' | '.join(cells)} |"
 
 
@@ -180,11 +206,12 @@ def main() -> int:
     options = Options(time_limit=arguments.time_limit, workers=arguments.workers)
     print("II (spills and reloads an iteration); * not proved, ! wrong under qemu, - not pipelined\n")
     print(
-        "| loop | CPU | optimal | sms | ims | llc default | llc tuned | optimal, LLVM's latencies | seconds |"
+        "| loop | CPU | llc -O3 -> written, by llvm-mca "
+        "| optimal | sms | ims | llc default | llc tuned | optimal, LLVM's latencies | seconds |"
     )
-    print("|---" * 9 + "|")
+    print("|---" * 10 + "|")
     results = []
-    for cpu, file in product(arguments.mcpu or CPUS, arguments.files):
+    for cpu, file in product(arguments.mcpu or names(), arguments.files):
         try:
             results.append(loop_rows(file, cpu, options))
         except InputError as error:

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from shadowfill.flows.results import UnitFigures
+from shadowfill.flows.results import UnitFigures, WrittenFigures
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text
 
@@ -87,6 +87,10 @@ class Row:
     @property
     def compute_unit(self) -> UnitFigures | None:
         return self.details.get("compute_unit")
+
+    @property
+    def written(self) -> WrittenFigures | None:
+        return self.details.get("written")
 
     @property
     def is_in_clocks(self) -> bool:

@@ -1,7 +1,7 @@
-"""Races shadowfill against SLOTHY on the NEON loops: python -m shadowfill.benchmarks.slothy_race
+"""Compares the II of NEON loops with SLOTHY's: python -m shadowfill.benchmarks.slothy_race
 
-The clock of each runs until its II is proved optimal, or to the cap. docs/baselines.md says what differs
-between the two problems.
+Each runs until its II is proved optimal, or to the cap. SLOTHY also assigns registers, so the two times
+cannot be compared. docs/baselines.md says what else differs.
 """
 
 import argparse
@@ -14,7 +14,6 @@ from dataclasses import asdict, dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import geometric_mean
 
 import shadowfill
 from shadowfill.flows.outputs import refuse_unusable
@@ -105,13 +104,6 @@ def conclusions(rows: Sequence[RaceRow]) -> Iterator[str]:
     yield f"no schedule within the cap: shadowfill {misses[0]}, SLOTHY {misses[1]}"
     proofs = [sum(not row.capped for row in side) for side in (ours, theirs)]
     yield f"proved within the cap: shadowfill {proofs[0]}, SLOTHY {proofs[1]}"
-    for which, chosen in (
-        ("that both proved", [(own, peer) for own, peer in pairs if not own.capped and not peer.capped]),
-        ("with a capped run counted as it stopped", pairs),
-    ):
-        if chosen:
-            ratio = geometric_mean(peer.seconds / own.seconds for own, peer in chosen)
-            yield f"speed-up to a proof, geometric mean of {len(chosen)} loops {which}: {ratio:.1f}x"
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from shadowfill.cli.terminal import finding_line
-from shadowfill.flows.results import LatencyFigures, LoopResult, Result, UnitFigures
+from shadowfill.flows.results import LatencyFigures, LoopResult, Result, UnitFigures, WrittenFigures
 
 _MOST_OPS_LISTED = 64
 
@@ -33,6 +33,10 @@ def summary_lines(loop: LoopResult, is_solved: bool) -> Iterator[tuple[str, str]
     unit = loop.compute_unit
     if unit:
         yield from _unit_facts(loop, unit, is_solved)
+    elif loop.written:
+        yield "written", _written(loop.written, loop.unroll)
+        if loop.schedule:
+            yield "static II", f"{loop.cycles}, from {loop.baseline_cycles} in the MIR's own order"
     elif loop.cycles is not None:
         yield "cycles", _gain(loop, loop.cycles, is_solved)
     if loop.reason:
@@ -92,6 +96,15 @@ def _unit_facts(loop: LoopResult, unit: UnitFigures, is_solved: bool) -> Iterato
     if found := loop.details.get("bottleneck"):
         yield "limited by", found["summary"]
     yield "launch", _launch(unit)
+
+
+def _written(figures: WrittenFigures, unroll: int) -> str:
+    before, after = figures["baseline_cycles"], figures["cycles"]
+    if not (stages := figures["stages"]):
+        return f"{after:.1f} cycles an iteration by llvm-mca, as from llc -O3"
+    shape = f", in {stages} stages" * (stages > 1) + f", unrolled {unroll} times" * (unroll > 1)
+    gain = f"{before / after:.2f}x faster than llc -O3"
+    return f"{before:.1f} -> {after:.1f} cycles an iteration by llvm-mca, {gain}{shape}"
 
 
 def _speed(speedup: float) -> str:

@@ -37,6 +37,15 @@ class UnitFigures(LatencyFigures):
     barrier_skew: int
 
 
+class WrittenFigures(TypedDict):
+    """The JSON's `written`: by llvm-mca, an iteration of plain `llc -O3`'s loop and of the written one."""
+
+    baseline_cycles: float
+    cycles: float
+    by: Literal["shadowfill", "llc"]
+    stages: int | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class LoopResult:
     """One loop or straight-line block.
@@ -70,6 +79,10 @@ class LoopResult:
     @property
     def compute_unit(self) -> UnitFigures | None:
         return self.details.get("compute_unit")
+
+    @property
+    def written(self) -> WrittenFigures | None:
+        return self.details.get("written")
 
     def to_json(self) -> dict[str, Any]:
         own = {key: value for key, value in vars(self).items() if key not in _NOT_IN_JSON}

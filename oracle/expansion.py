@@ -16,6 +16,7 @@ import networkx as nx
 from shadowfill.ir.mir.addresses import AddressAnalysis, pointer_of, reads_constant
 from shadowfill.ir.mir.code import MirBlock, MirFunction, MirInstruction, MirOperand
 from shadowfill.oracle.expansion_memory import Aliasing
+from shadowfill.oracle.expansion_opcodes import moved_operand, spelled_out
 from shadowfill.targets.cpu.table import CpuTable
 
 _LIVENESS = frozenset({"killed", "dead"})
@@ -47,7 +48,7 @@ def check_expansion(
     """The first fault, or None if `after` may replace `before`, whose block `loop` branches to itself."""
     aliasing = Aliasing(addresses, before.block(loop).name, assume_no_alias)
     try:
-        _Comparison(before, after, loop, table, aliasing).check()
+        _Comparison(spelled_out(before), spelled_out(after), loop, table, aliasing).check()
     except _FaultError as fault:
         return str(fault)
     return None
@@ -65,6 +66,7 @@ class _Comparison:
         self.written = {o.text for block in blocks for each in block.instructions for o in each.defs}
         self.written -= {"$wzr", "$xzr", "$noreg"}
         self.terms: dict[Hashable, int] = {}
+        self.unmoved: dict[int, int] = {}
 
     def check(self) -> None:
         self._check_surroundings()
@@ -153,6 +155,11 @@ class _Comparison:
                 return each if "conditional" in flags else None
             if each.opcode == "COPY" and not each.operands[1].subregister:
                 trace.registers[each.operands[0].text] = self._read(each.operands[1], trace)
+            elif moved := moved_operand(each):
+                value = self._read(moved, trace)
+                value = self.unmoved.get(value, value)
+                trace.registers[each.operands[0].text] = self._term("moved", value)
+                self.unmoved[self._term("moved", value)] = value
             elif each.opcode != "PHI" and not each.opcode.startswith(_WITHOUT_EFFECT):
                 self._execute(each, trace)
         return None
@@ -171,7 +178,10 @@ class _Comparison:
         def operand(o: MirOperand) -> Hashable:
             if not o.register:
                 return o.text if o.block is None else "a block"
-            return o.is_def or self._read(o, trace), o.subregister, frozenset(o.flags) - _LIVENESS
+            value = -1 if o.is_def else self._read(o, trace)
+            if each.opcode != "SUBREG_TO_REG":  # which counts on a move to have cleared the upper bits
+                value = self.unmoved.get(value, value)
+            return value, o.subregister, frozenset(o.flags) - _LIVENESS
 
         accesses = tuple((m.loads, m.stores, m.size, m.is_ordered, m.is_invariant) for m in each.memory)
         return self._term(each.opcode, each.flags, accesses, *map(operand, each.operands))
@@ -229,12 +239,12 @@ def _on_cycles(region: Mapping[int, MirBlock]) -> list[MirBlock]:
 
 
 def _phi_depth(loop: Sequence[MirBlock]) -> int:
-    """The most PHIs of a loop that a value passes through in a row, with only copies between them."""
+    """The most PHIs of a loop that a value passes through in a row, with only moves between them."""
     numbers = {block.number for block in loop}
     links = {}
     for each in (each for block in loop for each in block.instructions):
-        if each.opcode == "COPY":
-            links[each.operands[0].text] = each.operands[1].text, 0
+        if source := each.operands[1] if each.opcode == "COPY" else moved_operand(each):
+            links[each.operands[0].text] = source.text, 0
         elif each.opcode == "PHI":
             pairs = zip(each.operands[1::2], each.operands[2::2], strict=True)
             carried = next((value.text for value, at in pairs if at.block in numbers), "")

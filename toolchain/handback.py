@@ -1,35 +1,23 @@
 """Stops llc where its pipeliner would run, and has it finish the code from there."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 
+from shadowfill.ir.mir.code import MirBlock, MirFile
+from shadowfill.ir.mir.writer import write_mir
 from shadowfill.targets.cpu.table import Family
+from shadowfill.toolchain.listing import DUMP_FLAG, Listing
 from shadowfill.toolchain.llc import Llc, why_failed
 from shadowfill.toolchain.programs import ToolError
 
-_BLOCK = re.compile(r"^(?=\.?LBB\d+_\d+:|(?://|@|;) %bb\.\d+:|\.?Lfunc_end)", re.M)
 _CYCLE_MARK = re.compile(r"^\.Lshadowfill_\d+_\d+_cycle_(\d+):", re.M)
+_ORDER_MARK = re.compile(r"^\.Lshadowfill_\d+_\d+_cycle_\d+_\d+:.*\n", re.M)
+_DOUBLED_BRANCH = re.compile(r"^( +(?:t2Bcc|tBcc|Bcc|t2LoopEnd) .*\n)\1", re.M)
 _COMMENT = re.compile(r"(?:^|\s)(?://|@|;)(?: .*|$)", re.M)
 _LOCAL_LABEL = re.compile(r"(?<![\w.])\.?L(?:BB|tmp|CPI|JTI|PC)\w+")
+_FINISH = ("-start-after=pipeliner", "-verify-machineinstrs")
 _NO_PIPELINER = "-enable-pipeliner=false"
-
-
-@dataclass(frozen=True)
-class FinishedLoop:
-    """An innermost loop of llc's assembly, as its comments mark it."""
-
-    text: str
-
-    @property
-    def spills(self) -> int:
-        """Spills and reloads."""
-        return len(re.findall(r"-byte (?:Folded )?(?:Spill|Reload)\b", self.text))
-
-    @property
-    def instructions(self) -> int:
-        return len(re.findall(r"^\t[a-z]", self.text, re.M))
 
 
 def stop_at_pipeliner(llc: Llc, ir: str, path: str) -> str:
@@ -37,10 +25,35 @@ def stop_at_pipeliner(llc: Llc, ir: str, path: str) -> str:
     return re.sub(r", mmra !\d+", "", llc.read(ir, path, "-stop-before=pipeliner"))
 
 
+def run_pipeliner(llc: Llc, file: MirFile, spared: Sequence[MirBlock]) -> str:
+    """LLVM's pipeliner passes a loop by that has its conditional branch twice."""
+    code = ((e for e in block.instructions if e.opcode != "PHI") for block in spared)
+    branches = [next(e for e in each if any(o.block is not None for o in e.operands)) for each in code]
+    mir = write_mir(file, {each: (each, each) for each in branches})
+    done = llc.run(mir, "-start-before=pipeliner", "-stop-after=pipeliner", mir=True).stdout
+    return _DOUBLED_BRANCH.sub(r"\1", done)
+
+
 def finish(llc: Llc, mir: str) -> str:
     """Raises ToolError unless LLVM's verifier accepts the code after every pass."""
-    flags = ("-start-after=pipeliner", "-verify-machineinstrs", *llc.finishing_flags)
-    return llc.run(mir, *flags, mir=True).stdout
+    return llc.run(mir, *_FINISH, *llc.finishing_flags, mir=True).stdout
+
+
+def finish_listed(llc: Llc, mir: str, family: Family) -> Listing:
+    return _listed(llc, mir, True, family, *_FINISH)
+
+
+def _listed(llc: Llc, text: str, mir: bool, family: Family, *flags: str) -> Listing:
+    done = llc.run(text, *flags, *llc.finishing_flags, DUMP_FLAG[family], mir=mir)
+    return Listing(done.stdout, done.stderr)
+
+
+def compile_default(llc: Llc, text: str, mir: bool, family: Family) -> Listing:
+    """What plain `llc -O3` writes. On ARM that runs LLVM's pipeliner, if the CPU asks for it."""
+    if family == "arm":
+        with suppress(ToolError):  # the pipeliner crashes on some loops
+            return _listed(llc, text, mir, family, *["-start-before=pipeliner"] * mir)
+    return _listed(llc, text, mir, family, "-start-after=pipeliner" if mir else _NO_PIPELINER)
 
 
 def compile_plain(llc: Llc, text: str, path: str, mir: bool) -> str:
@@ -77,21 +90,7 @@ def _statements(assembly: str) -> Sequence[str]:
     return [line.strip() for line in code.splitlines() if line.strip()]
 
 
-def finished_loops(assembly: str) -> list[FinishedLoop]:
-    blocks = defaultdict(list)
-    innermost = []
-    function = 0
-    for block in _BLOCK.split(assembly):
-        function += block.startswith((".Lfunc_end", "Lfunc_end"))
-        if member := re.search(r"in Loop: Header=BB\d+_(\d+)", block):
-            blocks[function, member[1]].append(block)
-        elif "This Inner Loop Header" in block:
-            innermost.append((function, re.findall(r"(\d+):", block)[0]))
-            blocks[innermost[-1]].append(block)
-    return [FinishedLoop("".join(blocks[header])) for header in innermost]
-
-
 def with_cycle_comments(assembly: str, family: Family) -> str:
     """The labels that parted a kernel's cycles have done their work."""
     comment = "//" if family == "aarch64" else "@"
-    return _CYCLE_MARK.sub(rf"\t{comment} cycle \1", assembly)
+    return _CYCLE_MARK.sub(rf"\t{comment} cycle \1", _ORDER_MARK.sub("", assembly))

@@ -11,6 +11,7 @@ from shadowfill.ir.errors import InputError
 from shadowfill.ir.mir.syntax import split_outside_brackets
 from shadowfill.targets.cpu.table import CpuTable
 from shadowfill.toolchain import programs
+from shadowfill.toolchain.qemu_board import needs_board, run_on_board
 
 # Loops stay as they are written, so that each has one block.
 _C_FLAGS = ("-O2", "-ffreestanding", "-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize")
@@ -40,6 +41,8 @@ class Harness:
             assembler = [programs.find("llvm-mc"), f"-triple={self.table.triple}", f"-mcpu={self.table.name}"]
             for text, output in zip((self.driver, assembly), objects, strict=True):
                 programs.run([*assembler, "-filetype=obj", "-o", output], text)
+            if needs_board(self.table.triple):
+                return run_on_board(assembler, objects, Path(folder), _HANG_SECONDS).split()
             # The buffers lie at one address whatever the size of the code, as a function may store pointers.
             programs.run([programs.find("ld.lld"), "-Tbss=0x10000000", *objects, "-o", program])
             return programs.run([qemu, "-cpu", "max", program], seconds=_HANG_SECONDS).stdout.split()

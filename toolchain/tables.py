@@ -20,13 +20,19 @@ Json = dict[str, Any]
 
 # The widest classes of each bank, whose pressure sets are called `gpr` and `fpr`.
 _BANKS = {"GPR64": "gpr", "GPR": "gpr", "FPR64": "fpr", "DPR": "fpr"}
+_TRIPLES = {
+    **dict.fromkeys(("cortex-m52", "cortex-m55", "cortex-m85"), "thumbv8.1m.main-none-eabihf"),
+    "cortex-m": "thumbv7em-none-eabihf",
+    "cortex-r": "armv8r-none-eabihf",
+    "": "aarch64-linux-gnu",
+}
+_ISSUE_RULES = ("begins_group", "ends_group", "retires_out_of_order")
 _UNKNOWN_LATENCY = 1000  # as LLVM counts a write of negative cycles
 
 
 def generate_table(cpu: str, triple: str | None = None) -> str:
     """The text of a target file. Without a triple, Cortex-M and -R are ARM and all else AArch64."""
-    by_name = {"cortex-m": "thumbv7em-none-eabihf", "cortex-r": "armv8r-none-eabihf"}
-    triple = triple or by_name.get(cpu[:8], "aarch64-linux-gnu")
+    triple = triple or next(each for prefix, each in _TRIPLES.items() if cpu.startswith(prefix))
     if family_of(triple) is None:
         raise InputError(f"`{triple}` is neither ARM nor AArch64")
     with _probe(triple, cpu) as (model, ask):
@@ -35,14 +41,16 @@ def generate_table(cpu: str, triple: str | None = None) -> str:
     registers = model["registers"]
     return _format(
         {
-            "version": 1,
+            "version": 2,
             "name": cpu,
             "family": family_of(triple),
             "triple": triple,
             "source": f"LLVM {model['llvm']}",
             "issue_width": model["issue_width"],
+            "in_order": model["in_order"],
             "load_latency": model["load_latency"],
             "resources": model["resources"],
+            "groups": {name: sorted(set(members)) for name, members in model["groups"].items()},
             "classes": classes.table,
             "opcodes": opcodes,
             "pressure": _pressure(registers),
@@ -110,6 +118,7 @@ class _ClassNames:
             for cycles, kind in found["writes"]
         ]
         fields = {"uses": found["uses"], "writes": writes, "advances": found["advances"]}
+        fields |= {rule: True for rule in _ISSUE_RULES if found[rule]}
         return json.dumps({"micro_ops": found["micro_ops"], **_stated(fields)})
 
     def name(self, key: str, opcode: str) -> str | None:
@@ -140,6 +149,7 @@ def _opcodes(model: Json, ask: Ask, classes: _ClassNames) -> list[Json]:
             "results": opcode["results"] or None,
             "condition": _first(operands, lambda each: each["predicate"]),
             "optional_result": _first(operands, lambda each: each["optional"]),
+            "tied": [[each["tied"], index] for index, each in enumerate(operands) if each["tied"] >= 0],
             "reads": [registers[each] for each in opcode["reads"]],
             "writes": [registers[each] for each in opcode["writes"]],
         }

@@ -36,7 +36,9 @@ static Array describeClasses(const TargetSubtargetInfo &ST) {
     for (auto &R : ST.getReadAdvanceEntries(*C))
       Reads.push_back(Array{R.UseIdx, R.WriteResourceID, R.Cycles});
     Classes.push_back(Object{{"micro_ops", unsigned(C->NumMicroOps)}, {"uses", std::move(Uses)},
-                             {"writes", std::move(Writes)}, {"advances", std::move(Reads)}});
+                             {"writes", std::move(Writes)}, {"advances", std::move(Reads)},
+                             {"begins_group", bool(C->BeginGroup)}, {"ends_group", bool(C->EndGroup)},
+                             {"retires_out_of_order", bool(C->RetireOOO)}});
   }
   return Classes;
 }
@@ -136,11 +138,18 @@ int main(int Count, char **Arguments) {
   Model.init(&ST);
   if (!ST.isCPUStringValid(Arguments[2]) || !Model.hasInstrSchedModel()) return 3;
 
-  Object Resources;
-  for (unsigned R = 1; R < Model.getNumProcResourceKinds(); ++R)
-    Resources[Model.getProcResource(R)->Name] = Model.getProcResource(R)->NumUnits;
+  Object Resources, Groups;
+  for (unsigned R = 1; R < Model.getNumProcResourceKinds(); ++R) {
+    const MCProcResourceDesc *D = Model.getProcResource(R);
+    Resources[D->Name] = D->NumUnits;
+    if (!D->SubUnitsIdxBegin) continue;
+    Array Members;
+    for (unsigned U = 0; U < D->NumUnits; ++U) Members.push_back(Model.getProcResource(D->SubUnitsIdxBegin[U])->Name);
+    Groups[D->Name] = std::move(Members);
+  }
   outs() << json::Value(Object{{"llvm", LLVM_VERSION_STRING}, {"issue_width", Model.getIssueWidth()},
                                {"load_latency", ST.getSchedModel().LoadLatency}, {"resources", std::move(Resources)},
+                               {"groups", std::move(Groups)}, {"in_order", !ST.getSchedModel().isOutOfOrder()},
                                {"classes", describeClasses(ST)}, {"opcodes", describeOpcodes(ST)},
                                {"registers", describeRegisters(MF)}});
   for (std::string Line; (outs() << "\n").flush(), std::getline(std::cin, Line);) {

@@ -31,8 +31,9 @@ def cpu_rows(job: Job) -> Iterator[Row]:
         if row.scheduler.startswith("llc"):  # a fault of LLVM's is a finding, and no failure of this run
             notes = ("llc's code is wrong under qemu",) * (each.is_right is False)
             row = replace(row, notes=notes, reason="llc crashed or hung" if row.has_failed else None)
-        elif each.is_right is not None:
-            row = replace(row, checks={"right under qemu": each.is_right})
+        else:
+            checks = {"right under qemu": each.is_right, "within 2% of llc -O3, or faster": each.is_no_slower}
+            row = replace(row, checks={name: held for name, held in checks.items() if held is not None})
         yield row
 
 

@@ -52,6 +52,8 @@ def _losses(before: Row, after: Row) -> Iterator[str]:
         yield f"{before.cycles} -> {after.cycles} cycles"
     elif before.status in _PROVED and after.status not in _PROVED and after.cycles == before.cycles:
         yield change
+    if before.written and after.written and after.written["cycles"] > 1.02 * before.written["cycles"]:
+        yield f"{before.written['cycles']} -> {after.written['cycles']} cycles as written"
     yield from (
         f"fails the check `{name}`" for name in after.failed_checks if name not in before.failed_checks
     )

@@ -6,6 +6,7 @@ from statistics import fmean, geometric_mean
 from typing import Any
 
 from shadowfill.benchmarks.rows import Row, best_bounds
+from shadowfill.benchmarks.runner.written import written_conclusions, written_gain, written_table
 
 Table = list[dict[str, str]]
 
@@ -26,7 +27,8 @@ def tables(rows: Sequence[Row]) -> list[Table]:
         return []
     loops, bounds = _loop_lines(groups), best_bounds(rows)
     totals = [_scheduler_line(name, group, rows, bounds) for name, group in groups.items()]
-    return [_without_empty_columns(table) for table in (loops, totals) if len(table) <= _MOST_LOOPS_LISTED]
+    shown = (written_table(rows), loops, totals)
+    return [_without_empty_columns(table) for table in shown if 0 < len(table) <= _MOST_LOOPS_LISTED]
 
 
 def conclusions(rows: Sequence[Row]) -> list[str]:
@@ -36,7 +38,7 @@ def conclusions(rows: Sequence[Row]) -> list[str]:
         if rows[0].suite != "scaling"
         else []
     )
-    return [*lines, *_own_conclusions(rows), *_checks(rows), *_failures(rows)]
+    return [*written_conclusions(rows), *lines, *_own_conclusions(rows), *_checks(rows), *_failures(rows)]
 
 
 def _by_scheduler(rows: Sequence[Row]) -> dict[str, list[Row]]:
@@ -87,7 +89,7 @@ def _scheduler_line(
         "loops": str(len(own)),
         "solved": str(sum(row.cycles is not None for row in own)),
         "proved": _share(own, _is_proved) if any(row.status != "done" for row in own) else "",
-        "gain": _times(_gain(own, lambda row: row.cycles)),
+        "gain": _times(written_gain(own) or _gain(own, lambda row: row.cycles)),
         "to optimal": _times(_mean(pairs)),
         "worse": str(sum(loss > 0 for loss in losses)) if losses else "",
         "better": str(sum(loss < 0 for loss in losses)) if losses else "",
@@ -200,7 +202,9 @@ def _one_wave(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _against_limit(rows: Sequence[Row]) -> Iterator[str]:
-    if given := [row for row in map(Row.by_objective, rows) if row.cycles and row.baseline_cycles]:
+    if given := [
+        row for row in map(Row.by_objective, rows) if row.cycles and row.baseline_cycles and not row.written
+    ]:
         slower = _share(given, lambda row: (row.cycles or 0) > (row.baseline_cycles or 0))
         yield f"Slower than the input: {slower}"
     if rows:

@@ -15,11 +15,11 @@ from shadowfill.ir.documents import nearest
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text
 from shadowfill.session import make_options
+from shadowfill.targets.cpu.catalog import names as cpu_names
 from shadowfill.toolchain.programs import find
 
 _SHIPPED = Path(__file__).parents[1]
 _ADAPTERS = "shadowfill.benchmarks.runner.adapters"
-_CPUS = ("neoverse-n1", "a64fx", "cortex-m7")
 _SIZES = (100, 1000, 10_000)
 _CASES_A_JOB = 250
 _SOLVE_OPTIONS = frozenset(vars(Options()))
@@ -172,7 +172,7 @@ def _cpu(request: Request) -> Iterator[Job]:
     find("clang")
     is_chosen = request.options.keys() & {"mcpu", "target"}
     schedulers = {"schedulers": [*SCHEDULERS[:3], "llc"]}
-    for cpu in [request.options.get("mcpu")] if is_chosen else _CPUS:
+    for cpu in [request.options.get("mcpu")] if is_chosen else cpu_names():
         options = {**request.options, "mcpu": cpu}
         yield from _shipped(
             request, "loops/*.c", "cpu_rows", variant=cpu or "", options=options, arguments=schedulers, runs=4

@@ -7,12 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from shadowfill.flows.cpu import assembly
-from shadowfill.flows.cpu.output import written
+from shadowfill.flows.cpu.kernels import KernelPlan, after_warm_up, ordered_kernels, scheduled_kernels
+from shadowfill.flows.cpu.output import CpuOutput
 from shadowfill.flows.options import Options
 from shadowfill.flows.results import LoopResult, Result
 from shadowfill.flows.scheduling import analyze_loop, schedule_loop, with_options
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
+from shadowfill.ir.problem import Problem
 from shadowfill.oracle.schedule import check_schedule
 from shadowfill.targets.cpu.loops import MirLoop, Skipped, find_loops
 from shadowfill.targets.cpu.lowering import DEFAULT_STAGES, Convention, lower
@@ -25,6 +27,7 @@ from shadowfill.toolchain.llc import Llc
 
 _LLVM_SUFFIXES = (".ll", ".mir")
 _LEAST_LLC_SECONDS = 10.0
+_ORDER_SHARE = 0.5  # at most; the search for an order mostly ends by its effort
 
 
 def solve(path: str, text: str, options: Options, budget: Budget, output_suffix: str) -> Result:
@@ -43,21 +46,56 @@ def solve(path: str, text: str, options: Options, budget: Budget, output_suffix:
     loops = _loops(source, options)
     plain = compile_plain(source.llc, source.text, path, source.is_mir)
     obstacle = None if source.is_mir else lost_in_mir(source.llc, source.file.text, plain)
-    finishing = 2 * (time.monotonic() - started) + 0.3 * len(loops)
-    results = []
+    if obstacle:
+        loops = [
+            Skipped(each.function, each.block, len(each.body), obstacle)
+            if isinstance(each, MirLoop)
+            else each
+            for each in loops
+        ]
+    chosen = {loop.block for loop in loops}
+    others = [loop for loop in _loops(source, replace(options, loop=None)) if loop.block not in chosen]
+    output = CpuOutput(source, [*loops, *others], options, plain)
+    finishing = (2 + len(loops) / 4) * (time.monotonic() - started) + 0.3 * len(loops)
+    budget = after_warm_up(budget) if _seeks_order(options) else budget
+    results, plans = [], {}
     for index, loop in enumerate(loops):
         if isinstance(loop, Skipped):
             results.append(_skipped(loop))
-        elif obstacle:
-            results.append(_skipped(Skipped(loop.function, loop.block, len(loop.body), obstacle)))
-        else:
-            left = sum(isinstance(each, MirLoop) for each in loops[index:])
-            results.append(_result(source, loop, options, budget.part(1 / left, keep=finishing)))
-    results, mir, assembly = written(source, loops, results, options, plain)
-    if not source.is_mir:  # MIR has no place for the relocation model
-        mir = f"# Finish with: llc {shlex.join(source.llc.flags)} -start-after=pipeliner\n{mir}"
-    output = assembly if output_suffix == ".s" else mir
-    return Result(path=path, target=source.table.name, loops=tuple(results), text=output)
+            continue
+        left = sum(isinstance(each, MirLoop) for each in loops[index:])
+        share = budget.part(1 / left, keep=min(finishing, budget.seconds_left / 2))
+        result, plans[index] = _solved(source, loop, options, share)
+        results.append(result)
+    output.choose(plans, budget)
+    if output_suffix == ".s":
+        code = output.assembly()
+    elif source.is_mir:
+        code = output.mir()
+    else:  # MIR has no place for the relocation model
+        code = f"# Finish with: llc {shlex.join(source.llc.flags)} -start-after=pipeliner\n{output.mir()}"
+    outcomes = tuple(output.outcome(index, result) for index, result in enumerate(results))
+    return Result(path=path, target=source.table.name, loops=outcomes, text=code)
+
+
+def _seeks_order(options: Options) -> bool:
+    """A heuristic, or LLVM's way of counting, is judged by its own schedule alone."""
+    return options.scheduler == "optimal" and options.latencies == "true"
+
+
+def _solved(
+    source: CpuSource, loop: MirLoop, options: Options, budget: Budget
+) -> tuple[LoopResult, list[KernelPlan]]:
+    def problem_of(changed: MirLoop) -> Problem:
+        return with_options(lower(source.file, changed, source.table, _convention(options)).problem, options)
+
+    plans = []
+    if _seeks_order(options):
+        plans += ordered_kernels(loop, source.table, problem_of, budget.part(_ORDER_SHARE))
+    result = _result(source, loop, options, budget)
+    if not (result.problem and result.schedule):
+        return result, []
+    return result, [*plans, *scheduled_kernels(loop, result.problem, result.schedule)]
 
 
 def analyze(path: str, text: str, options: Options) -> Result:
@@ -111,14 +149,17 @@ def _skipped(loop: Skipped) -> LoopResult:
     )
 
 
-def _result(source: CpuSource, loop: MirLoop, options: Options, budget: Budget | None) -> LoopResult:
-    """Without a budget, nothing is searched."""
-    convention = Convention(
+def _convention(options: Options) -> Convention:
+    return Convention(
         as_llvm=options.latencies == "llvm",
         assume_no_alias=options.assume_no_alias,
         max_stages=options.max_stages or DEFAULT_STAGES,
     )
-    lowered = lower(source.file, loop, source.table, convention)
+
+
+def _result(source: CpuSource, loop: MirLoop, options: Options, budget: Budget | None) -> LoopResult:
+    """Without a budget, nothing is searched."""
+    lowered = lower(source.file, loop, source.table, _convention(options))
     problem = with_options(lowered.problem, options)
     given = in_order(problem)
     name, label = loop.function.name, loop.block.label

@@ -1,132 +1,228 @@
-"""Hands schedules back to llc. A loop that either the checker or llc refuses stays as it was."""
+"""Hands kernels to llc, times what it writes, and keeps for each loop the fastest, which may be llc's own."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from shadowfill.flows.cpu.kernels import KernelPlan
 from shadowfill.flows.options import Options
-from shadowfill.flows.results import LoopResult
+from shadowfill.flows.results import LoopResult, WrittenFigures
+from shadowfill.ir.budget import Budget
 from shadowfill.ir.mir.code import MirFile
 from shadowfill.ir.mir.reader import read_mir
-from shadowfill.ir.problem import Schedule
 from shadowfill.oracle.expansion import check_expansion
-from shadowfill.targets.cpu.expansion import copy_free_unroll, expand, mark_prefix
-from shadowfill.targets.cpu.loops import MirLoop, Skipped, loop_at
+from shadowfill.targets.cpu.expansion import expand
+from shadowfill.targets.cpu.loops import MirLoop, Skipped
 from shadowfill.targets.cpu.lowering import addresses_of
+from shadowfill.targets.cpu.mending import mended
 from shadowfill.toolchain import handback
 from shadowfill.toolchain.cpu_source import CpuSource
+from shadowfill.toolchain.listing import FinishedLoop, Listing
 from shadowfill.toolchain.llc import why_failed
+from shadowfill.toolchain.mca import Mca
 from shadowfill.toolchain.programs import ToolError
 
-_MOST_UNROLLED = 8
+_NOISE = 0.02  # a smaller change is no gain, and no loss
+_UNROLL_COST = 0.015  # what each further copy of a kernel must gain
+
+Plans = Mapping[int, KernelPlan]  # by the loop's place in the file
 
 
 @dataclass(frozen=True)
-class _Plan:
-    loop: MirLoop
-    schedule: Schedule
-    unroll: int = 1
+class _Trial:
+    """`cycles` are those of one iteration."""
+
+    plan: KernelPlan
+    cycles: float
+
+    @property
+    def cost(self) -> float:
+        return self.cycles * (1 + _UNROLL_COST * (self.plan.unroll - 1))
 
 
-@dataclass(frozen=True)
-class _Build:
-    """Plans, kernels and refusals go by the loop's place among the results."""
+class CpuOutput:
+    """`plain` is the assembly in which no loop is pipelined."""
 
-    plans: Mapping[int, _Plan]
-    mir: str
-    assembly: str
-    kernels: Mapping[int, handback.FinishedLoop]
-    refusals: Mapping[int, str]
+    def __init__(self, source: CpuSource, loops: Sequence[MirLoop | Skipped], options: Options, plain: str):
+        self.source, self.loops, self.options = source, loops, options
+        self.mca = Mca(source.llc)
+        self.baseline = handback.compile_default(source.llc, source.text, source.is_mir, source.table.family)
+        self.llc_pipelines = self.baseline.assembly != plain
+        self.before = self._cycles(self.baseline, range(len(loops)), {})
+        self.trials: dict[int, list[_Trial]] = {index: [] for index in range(len(loops))}
+        self.refusals: dict[int, str] = {}
+        self.reasons: dict[int, str] = {}
+        self.kept: dict[int, KernelPlan] = {}
+        self.listing, self.after = self.baseline, self.before
+        self._mir: str | None = None
 
+    def choose(self, plans: Mapping[int, Sequence[KernelPlan]], budget: Budget) -> None:
+        """One run of llc tries a plan of every loop. Each loop's first plan is tried however late it is."""
+        plans = {index: each for index, each in plans.items() if self.before[index]}
+        table = self.source.table
+        for turn in range(max(map(len, plans.values()), default=0)):
+            if not (turn and budget.is_spent):
+                self._try({n: each[turn].unmerged(table) for n, each in plans.items() if turn < len(each)})
+        if not budget.is_spent:
+            # Left to merge accesses and increments as it likes, llc may do better still.
+            best = {index: self.trials[index][0].plan for index in plans if self.trials[index]}
+            self._try({n: next(p for p in plans[n] if p == replace(best[n], loop=p.loop)) for n in best})
+        while not self._settle():
+            pass
 
-def written(
-    source: CpuSource,
-    loops: Sequence[MirLoop | Skipped],
-    results: Sequence[LoopResult],
-    options: Options,
-    plain: str,
-) -> tuple[list[LoopResult], str, str]:
-    """The results as they are after writing, the MIR and the assembly.
+    def mir(self) -> str:
+        with suppress(ToolError):
+            return self._mir or self._with_llcs_loops(self.source.file, {})
+        return self.source.file.text
 
-    A kernel is unrolled if llc then leaves fewer instructions in each iteration, and no more spills.
-    """
-    plans, unrolled = {}, {}
-    for index, (loop, result) in enumerate(zip(loops, results, strict=True)):
-        if isinstance(loop, MirLoop) and result.problem and result.schedule:
-            plans[index] = _Plan(loop, result.schedule)
-            passes = min(_MOST_UNROLLED, copy_free_unroll(result.problem, result.schedule))
-            if passes > 1 and options.max_stages != 1:
-                unrolled[index] = _Plan(loop, result.schedule, passes)
-    build = _build(source, plans, options, plain)
-    if unrolled:
-        trial = _build(source, plans | unrolled, options, plain)
-        better = {index: plan for index, plan in unrolled.items() if _gains(trial, build, index)}
-        if better:
-            build = trial if better == unrolled else _build(source, plans | better, options, plain)
-    outcomes = [
-        _outcome(result, build, index) if index in plans else result for index, result in enumerate(results)
-    ]
-    return outcomes, build.mir, handback.with_cycle_comments(build.assembly, source.table.family)
+    def assembly(self) -> str:
+        return handback.with_cycle_comments(self.listing.assembly, self.source.table.family)
 
+    def _found(self, listing: Listing, index: int) -> FinishedLoop | None:
+        return listing.loop(self.loops[index].function.name, self.loops[index].block.name)
 
-def _gains(trial: _Build, rolled: _Build, index: int) -> bool:
-    if index not in trial.kernels or index not in rolled.kernels:
-        return False
-    new, old, passes = trial.kernels[index], rolled.kernels[index], trial.plans[index].unroll
-    return new.instructions < old.instructions * passes and new.spills <= old.spills * passes
+    def _cycles(self, listing: Listing, indices: Sequence[int], plans: Plans) -> dict[int, float | None]:
+        found = {index: loop for index in indices if (loop := self._found(listing, index))}
+        features = {n: self.loops[n].function.attributes.get("target-features", "") for n in found}
+        totals = self.mca.cycles([(features[index], loop.code) for index, loop in found.items()])
+        cycles: dict[int, float | None] = dict.fromkeys(indices)
+        for (index, loop), total in zip(found.items(), totals, strict=True):
+            plan = plans.get(index)
+            # llc would take the trip count of `letp` from a predicate that belongs to another iteration.
+            is_miscounted = plan and plan.schedule.stages > 1 and any(c.startswith("letp") for c in loop.code)
+            cycles[index] = total / (plan.unroll if plan else 1) if total and not is_miscounted else None
+        return cycles
 
+    def _expanded(self, file: MirFile, plan: KernelPlan) -> MirFile:
+        """Expanding an earlier loop has moved this one's lines, so it is looked up again."""
+        function = file.function(plan.loop.function.name)
+        loop = replace(plan.loop, function=function, block=function.block(plan.loop.block.number))
+        return read_mir(expand(file, loop, plan.schedule, plan.unroll, plan.issues), file.path)
 
-def _build(
-    source: CpuSource, plans: Mapping[int, _Plan], options: Options, plain: str, one_by_one: bool = False
-) -> _Build:
-    """Only once llc has refused the whole is it worth a run for each loop."""
-    file, assembly, refusals = source.file, plain, {}
-    for index, plan in plans.items():
-        after, refusal = _expanded(source, file, plan, options)
-        if one_by_one and not refusal:
-            try:
-                assembly = handback.finish(source.llc, after.text)
-            except ToolError as error:
-                refusal = f"llc cannot finish the pipelined loop: {why_failed(error)}"
-        if refusal:
-            refusals[index] = refusal
-        else:
-            file = after
-    if not one_by_one and file is not source.file:
+    def _try(self, plans: Plans) -> None:
+        """Only once llc has refused the whole is it worth a run for each loop."""
+        file = self.source.file
+        for plan in plans.values():
+            file = self._expanded(file, plan)
         try:
-            assembly = handback.finish(source.llc, file.text)
-        except ToolError:
-            return _build(source, plans, options, plain, one_by_one=True)
-    finished = handback.finished_loops(assembly)
-    marks = {index: mark_prefix(file, plan.loop) for index, plan in plans.items()}
-    kernels = {index: each for index, mark in marks.items() for each in finished if mark in each.text}
-    return _Build(plans, file.text, assembly, kernels, refusals)
+            listing = self._finished(file.text) if plans else self.baseline
+        except ToolError as error:
+            for index, plan in plans.items():
+                if len(plans) > 1:
+                    self._try({index: plan})
+                else:
+                    self.refusals[index] = f"llc cannot finish the pipelined loop: {why_failed(error)}"
+            return
+        for index, cycles in self._cycles(listing, list(plans), plans).items():
+            if cycles:
+                self.trials[index].append(_Trial(plans[index], cycles))
+                self.trials[index].sort(key=lambda trial: trial.cost)
 
+    def _finished(self, mir: str) -> Listing:
+        return handback.finish_listed(self.source.llc, mir, self.source.table.family)
 
-def _expanded(source: CpuSource, file: MirFile, plan: _Plan, options: Options) -> tuple[MirFile, str | None]:
-    """Expanding an earlier loop has moved this one's lines, so it is looked up again."""
-    before, number, table = file.function(plan.loop.function.name), plan.loop.block.number, source.table
-    moved = loop_at(before, before.block(number), table, keep_copies=options.latencies == "llvm")
-    after = read_mir(expand(file, moved, plan.schedule, plan.unroll), file.path)
-    addresses = addresses_of(file, before, table)
-    fault = check_expansion(
-        before, after.function(before.name), number, table, addresses, options.assume_no_alias
-    )
-    return after, fault and f"the checker refused the pipelined loop: {fault}"
+    def _gains(self, index: int, cycles: float | None) -> bool:
+        before = self.before[index]
+        return bool(cycles and before and cycles < (1 - _NOISE) * before)
 
+    def _checked(self) -> tuple[MirFile, dict[int, KernelPlan]]:
+        """The file with each loop's fastest kernel that the checker passes."""
+        file, table, plans = self.source.file, self.source.table, {}
+        for index, trials in self.trials.items():
+            while trials and self._gains(index, trials[0].cycles):
+                plan = trials[0].plan
+                before, after = file.function(plan.loop.function.name), self._expanded(file, plan)
+                addresses, number = addresses_of(file, before, table), plan.loop.block.number
+                fault = check_expansion(
+                    before,
+                    after.function(before.name),
+                    number,
+                    table,
+                    addresses,
+                    self.options.assume_no_alias,
+                )
+                if not fault:
+                    file, plans[index] = after, plan
+                    break
+                self.refusals[index] = f"the checker refused the pipelined loop: {fault}"
+                del trials[0]
+        return file, plans
 
-def _outcome(result: LoopResult, build: _Build, index: int) -> LoopResult:
-    if reason := build.refusals.get(index):
-        cycles = result.baseline_cycles
-        return replace(
-            result, status="skipped", reason=reason, cycles=cycles, stages=1, pressure={}, schedule=None
-        )
-    assert result.problem
-    kernel, unroll = build.kernels.get(index, handback.FinishedLoop("")), build.plans[index].unroll
-    added = kernel.instructions - unroll * (sum(bool(op.uses) for op in result.problem.ops[:-1]) + 1)
-    notes = []
-    if kernel.spills:
-        notes.append(f"llc's kernel has {kernel.spills} spills and reloads; a lower --limit leaves it room")
-    if added > 0:
-        notes.append(f"llc adds {added} to the kernel's instructions, and `cycles` does not count them")
-    details = {**result.details, "spills": kernel.spills, "kernel_instructions": kernel.instructions}
-    return replace(result, unroll=unroll, details=details, notes=(*result.notes, *notes))
+    def _with_llcs_loops(self, file: MirFile, plans: Plans) -> str:
+        """A loop that is left to llc is also left to its pipeliner."""
+        if not self.llc_pipelines:
+            return file.text
+        ours = [file.function(p.loop.function.name).block(p.loop.block.number) for p in plans.values()]
+        mir = handback.run_pipeliner(self.source.llc, file, ours)
+        return mended(read_mir(mir, file.path), self.source.table, upgrade=False)
+
+    def _settle(self) -> bool:
+        """Writes the best kernels together. False if one had to be given up, since registers are shared."""
+        file, plans = self._checked()
+        if not plans:
+            return True
+        try:
+            mir = self._with_llcs_loops(file, plans)
+            listing = self._finished(mir)
+        except ToolError as error:
+            self._give_up(max(plans), f"llc cannot finish it beside the other loops: {why_failed(error)}")
+            return False
+        after = self._cycles(listing, range(len(self.loops)), plans)
+        for index, before in self.before.items():
+            is_no_worse = not before or 0 < (after[index] or 0) <= (1 + _NOISE) * before
+            if not (self._gains(index, after[index]) if index in plans else is_no_worse):
+                near = [n for n in plans if self.loops[n].function is self.loops[index].function]
+                blamed = index if index in plans else max(near or plans)
+                self._give_up(blamed, "with its kernel, llc makes a loop of this file slower")
+                return False
+        self.kept, self.listing, self.after, self._mir = plans, listing, after, mir
+        return True
+
+    def _give_up(self, index: int, reason: str) -> None:
+        self.reasons[index] = reason
+        del self.trials[index][0]
+
+    def outcome(self, index: int, result: LoopResult) -> LoopResult:
+        """The result as it is after writing."""
+        if isinstance(self.loops[index], Skipped):
+            return result
+        plan, finished = self.kept.get(index), self._found(self.listing, index)
+        before, after, details = self.before[index], self.after[index], dict(result.details)
+        if finished:
+            details |= {"spills": finished.spills, "kernel_instructions": len(finished.code)}
+        if before and after:
+            details["written"] = WrittenFigures(
+                baseline_cycles=round(before, 2),
+                cycles=round(after, 2),
+                by="shadowfill" if plan else "llc",
+                stages=plan.schedule.stages if plan else None,
+            )
+        notes = list(result.notes)
+        if plan and finished and finished.spills:
+            notes.append(
+                f"llc's kernel has {finished.spills} spills and reloads; a lower --limit leaves it room"
+            )
+        if self.source.table.in_order is False:
+            notes.append(
+                f"{self.source.table.name} overlaps iterations by itself, so a static II is not a speed-up"
+            )
+        result = replace(result, details=details, notes=tuple(notes))
+        if plan:
+            return replace(result, unroll=plan.unroll)
+        if not result.schedule:
+            return result
+        if not self.trials[index] and (reason := self.refusals.get(index)):
+            cycles = result.baseline_cycles
+            return replace(
+                result, status="skipped", reason=reason, cycles=cycles, stages=1, pressure={}, schedule=None
+            )
+        return replace(result, reason=f"llc's own loop is written: {self._why_not(index)}")
+
+    def _why_not(self, index: int) -> str:
+        if not self.before[index]:
+            return "llvm-mca cannot time it, so no gain can be shown"
+        if reason := self.reasons.get(index) or self.refusals.get(index):
+            return reason
+        if not self.trials[index]:
+            return "llc makes no loop of the kernel that can be timed and trusted"
+        return f"the best kernel found takes {self.trials[index][0].cycles:.1f} cycles, which is no gain"

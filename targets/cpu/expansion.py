@@ -6,6 +6,8 @@ kernel's first pass. A label parts the kernel's cycles: llc's later schedulers m
 
 A value that outlives the II must be copied in each pass, unless the kernel is unrolled until no value
 outlives it. Each pass of an unrolled kernel has its own exit test and epilogue.
+
+A hardware loop stays one, and cannot be unrolled.
 """
 
 import re
@@ -18,14 +20,15 @@ from shadowfill.ir.mir.code import MemoryOperand, MirFile, MirInstruction, MirOp
 from shadowfill.ir.mir.syntax import format_instruction, format_operand
 from shadowfill.ir.mir.writer import function_text, replace_functions
 from shadowfill.ir.problem import Problem, Schedule
+from shadowfill.targets.cpu.hardware_loops import DECREMENT, in_software, start_of
 from shadowfill.targets.cpu.loops import CYCLE_MARK, FLAGS, MirLoop
 from shadowfill.targets.cpu.lowering import writes_flags
 
-_JUMPS = {"t2Bcc": "t2B %bb.{}, 14, $noreg", "tBcc": "tB %bb.{}, 14, $noreg"}
+_JUMPS = {**dict.fromkeys(("t2Bcc", "t2LoopEnd"), "t2B %bb.{}, 14, $noreg"), "tBcc": "tB %bb.{}, 14, $noreg"}
 _Instance = tuple[str, int]  # a register of the loop, in one iteration
 
 
-@dataclass
+@dataclass(eq=False)
 class _Block:
     """`names` are the registers that hold what has been computed up to here."""
 
@@ -53,10 +56,16 @@ def copy_free_unroll(problem: Problem, schedule: Schedule) -> int:
     return max(1, -(-longest // ii))
 
 
-def expand(file: MirFile, loop: MirLoop, schedule: Schedule, unroll: int = 1) -> str:
-    """The file with this loop pipelined. The kernel keeps the loop's number."""
-    expansion = _Expansion(file, loop, schedule)
-    blocks = expansion.blocks(unroll)
+def expand(
+    file: MirFile, loop: MirLoop, schedule: Schedule, unroll: int = 1, issues: Sequence[int] | None = None
+) -> str:
+    """The file with this loop pipelined. The kernel keeps the loop's number.
+
+    `issues` are the cycles of the schedule's slots, where several slots may share one.
+    """
+    blocks = _Expansion(file, loop, schedule, issues or range(schedule.ii)).blocks(unroll)
+    is_restarted = loop.is_hardware_loop and schedule.stages > 1
+    start = {each.line: each for each in start_of(loop.function, loop.block)} if is_restarted else {}
     header = file.lines[loop.block.line - 1]
     indent = header[: len(header) - len(header.lstrip())]
     new = [f"{indent}{line}".rstrip() + "\n" for b in blocks for line in _text(b, header.strip(), loop)]
@@ -68,7 +77,10 @@ def expand(file: MirFile, loop: MirLoop, schedule: Schedule, unroll: int = 1) ->
             lines += new
         elif not loop.block.line < number <= loop.block.instructions[-1].line:
             neighbour = blocks[-1] if number in phis else blocks[0]
-            lines.append(old.sub(f"%bb.{neighbour.number}", file.lines[number - 1]))
+            line = file.lines[number - 1]
+            if number in start:
+                line = "".join(f"{indent}  {format_instruction(e)}\n" for e in in_software(start[number]))
+            lines.append(old.sub(f"%bb.{neighbour.number}", line))
     return replace_functions(file, {loop.function.name: "".join(lines)})
 
 
@@ -82,9 +94,10 @@ def _text(block: _Block, loop_header: str, loop: MirLoop) -> Iterator[str]:
 
 
 class _Expansion:
-    def __init__(self, file: MirFile, loop: MirLoop, schedule: Schedule):
-        self.file, self.loop, self.schedule = file, loop, schedule
-        self.classes = dict(loop.function.register_classes)
+    def __init__(self, file: MirFile, loop: MirLoop, schedule: Schedule, issues: Sequence[int]):
+        self.file, self.loop, self.schedule, self.issues = file, loop, schedule, issues
+        self.classes = dict(loop.classes)
+        self.mark = mark_prefix(file, loop)
         numbers = re.findall(r"(?:%|id:\s*)(\d+)", function_text(file, loop.function))
         self.registers = count(max(map(int, numbers), default=0) + 1)
         self.numbers = count(max(block.number for block in loop.function.blocks) + 1)
@@ -109,7 +122,11 @@ class _Expansion:
         self._jump(self.entry, starters[0].number)
         join = _Block(next(self.numbers), {})
         epilogues = []
-        for newest, (block, following) in enumerate(zip(starters, [*starters[1:], self.kernel], strict=True)):
+        path = [self.entry, *starters]
+        if last and self.loop.is_hardware_loop:
+            path.insert(last + 1, self._restart(starters[last - 1], last - 1))
+        for newest, block in enumerate(starters):
+            following = [*path, self.kernel][path.index(block) + 1]
             epilogue = self._after(block)
             self._branch(block, newest, following, epilogue)
             for step in range(newest + 1, newest + 1 + last):
@@ -117,8 +134,17 @@ class _Expansion:
             self._jump(epilogue, join.number)
             epilogues.append(epilogue)
         self._join(join, epilogues)
-        self._carry([self.entry, *starters][last], starters[-1], unroll)
-        return [self.entry, *starters, *reversed(epilogues), join]
+        self._carry(path[path.index(self.kernel) - 1], starters[-1], unroll)
+        return [*path, *reversed(epilogues), join]
+
+    def _restart(self, before: _Block, iteration: int) -> _Block:
+        """Starts the hardware loop with the count that the prologue has left."""
+        block = self._after(before)
+        counter = next(each.operands[0].text for each in self.loop.body if each.opcode == DECREMENT)
+        name = block.names[counter, iteration] = self._fresh(counter)
+        block.code.append(f"{name}:{self.classes[name]} = t2DoLoopStart {before.names[counter, iteration]}")
+        self._jump(block, self.kernel.number)
+        return block
 
     def _after(self, block: _Block) -> _Block:
         return _Block(next(self.numbers), ChainMap({}, block.names), block.is_steady)
@@ -131,13 +157,15 @@ class _Expansion:
     def _enter(self) -> None:
         entry = self.entry
         for phi in (each for each in self.loop.block.instructions if each.opcode == "PHI"):
-            name = entry.names[phi.operands[0].text, 0] = self._fresh(phi.operands[0].text)
+            register = phi.operands[0].text
             pairs = zip(phi.operands[1::2], phi.operands[2::2], strict=True)
-            self._phi(
-                entry,
-                name,
-                [(format_operand(v), at.block) for v, at in pairs if at.block != self.kernel.number],
-            )
+            incoming = [(format_operand(v), at.block) for v, at in pairs if at.block != self.kernel.number]
+            # llc looks for a hardware loop's start and its count of elements through no PHI.
+            if self.loop.is_hardware_loop and incoming[0][0] in self.classes:
+                entry.names[register, 0] = incoming[0][0]
+            else:
+                entry.names[register, 0] = self._fresh(register)
+                self._phi(entry, entry.names[register, 0], incoming)
 
     def _phi(self, block: _Block, name: str, incoming: Sequence[tuple[str, int | None]]) -> None:
         pairs = ", ".join(f"{value}, %bb.{source}" for value, source in incoming)
@@ -168,18 +196,24 @@ class _Expansion:
 
     def _run(self, block: _Block, step: int, newest: int) -> None:
         """One pass of the kernel, with only the iterations up to `newest`."""
-        cycle = None
+        previous = None
         kernel_pass = step + 1 - self.schedule.stages if step == newest else -1
         for op in self.order:
             stage, slot = divmod(self.schedule.times[op], self.schedule.ii)
-            if kernel_pass >= 0 and slot != cycle:
-                label = f"{mark_prefix(self.file, self.loop)}{kernel_pass * self.schedule.ii + slot}"
+            if kernel_pass >= 0 and slot != previous:
+                label = f"{self.mark}{kernel_pass * (self.issues[-1] + 1) + self.issues[slot]}"
+                if previous is not None and self.issues[slot] == self.issues[previous]:
+                    label += f"_{slot}"
                 block.code.append(f"{CYCLE_MARK} <mcsymbol {label}>")
-                cycle = slot
+                previous = slot
             if 0 <= step - stage <= newest:
                 self._emit(block, self.loop.body[op], step - stage)
 
     def _emit(self, block: _Block, each: MirInstruction, iteration: int) -> None:
+        for part in [each] if block is self.kernel else in_software(each):
+            self._append(block, part, iteration)
+
+    def _append(self, block: _Block, each: MirInstruction, iteration: int) -> None:
         block.live_flags |= ({operand.text for operand in each.uses} & FLAGS) - block.written_flags
         block.written_flags |= {operand.text for operand in each.defs} & FLAGS
         copy = replace(

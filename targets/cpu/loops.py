@@ -8,6 +8,7 @@ from functools import cached_property
 from shadowfill.ir.loops import innermost_loops
 from shadowfill.ir.mir.code import MirBlock, MirFile, MirFunction, MirInstruction
 from shadowfill.ir.program import Block, Function
+from shadowfill.targets.cpu.hardware_loops import DECREMENT, END, start_of
 from shadowfill.targets.cpu.table import CpuTable
 
 FLAGS = frozenset({"$nzcv", "$cpsr", "$fpscr_nzcv"})
@@ -39,6 +40,20 @@ class MirLoop:
     @property
     def exit(self) -> int:
         return next(number for number in self.block.successors if number != self.block.number)
+
+    @property
+    def is_hardware_loop(self) -> bool:
+        return self.body[-1].opcode == END
+
+    @property
+    def is_tail_predicated(self) -> bool:
+        return self.is_hardware_loop and any(each.opcode.startswith("MVE_VCTP") for each in self.body)
+
+    @cached_property
+    def classes(self) -> Mapping[str, str]:
+        """Of the function's registers, and of those that were added to the body."""
+        own = {o.text: o.register_class for each in self.body for o in each.defs if o.register_class}
+        return {**own, **self.function.register_classes}
 
     @cached_property
     def writers(self) -> Mapping[str, tuple[int, int]]:
@@ -88,17 +103,20 @@ def loop_at(function: MirFunction, block: MirBlock, table: CpuTable, keep_copies
             pairs = zip(each.operands[1::2], each.operands[2::2], strict=True)
             forwards[each.operands[0].text] = next((v.text, 1) for v, at in pairs if at.block == block.number)
     for each in _code(block):
-        if not keep_copies and _is_plain_copy(each) and len(copy_banks(each, function, table)) == 1:
+        if (
+            not keep_copies
+            and _is_plain_copy(each)
+            and len(copy_banks(each, function.register_classes, table)) == 1
+        ):
             forwards[each.operands[0].text] = each.operands[1].text, 0
         elif "jump" not in table.opcode[each.opcode].flags:
             body.append(each)
     return MirLoop(function, block, tuple(body), forwards)
 
 
-def copy_banks(copy: MirInstruction, function: MirFunction, table: CpuTable) -> tuple[str, ...]:
+def copy_banks(copy: MirInstruction, classes: Mapping[str, str], table: CpuTable) -> tuple[str, ...]:
     """Of the result and then, if it differs, of the source."""
-    classes = (function.register_classes[each.text] for each in copy.operands if each.is_virtual)
-    sets = (table.pressure.weights[name] for name in classes)
+    sets = (table.pressure.weights[classes[each.text]] for each in copy.operands if each.is_virtual)
     return tuple(dict.fromkeys(next((bank for bank in ("gpr", "fpr") if bank in s), "") for s in sets))
 
 
@@ -142,9 +160,10 @@ def _instruction_obstacles(
         yield "it holds a call"
     if each.opcode.startswith("INLINEASM") or each.in_bundle:
         yield "it holds inline assembly or a bundle"
-    if "unique" in flags or any("instr-symbol" in trailer for trailer in each.trailers):
+    is_counting = each.opcode in (DECREMENT, END) and start_of(function, block)
+    if ("unique" in flags and not is_counting) or any("instr-symbol" in text for text in each.trailers):
         yield f"its {each.opcode} cannot be duplicated"
-    if "terminator" in flags and each.defs:
+    if "terminator" in flags and each.defs and not is_counting:
         yield f"its branch, {each.opcode}, writes a register"
     if each.opcode == "PHI":
         blocks = [operand.block for operand in each.operands[2::2]]

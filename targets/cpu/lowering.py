@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from shadowfill.ir.mir.addresses import AddressAnalysis, read_addresses
 from shadowfill.ir.mir.code import MirFile, MirFunction, MirInstruction
 from shadowfill.ir.problem import Edge, Op, Problem, Use, Value
+from shadowfill.targets.cpu.hardware_loops import DECREMENT, END
 from shadowfill.targets.cpu.loops import FLAGS, MirLoop, copy_banks
 from shadowfill.targets.cpu.memory import MemoryOrder
 from shadowfill.targets.cpu.table import CpuTable, Pressure
@@ -55,7 +56,7 @@ def addresses_of(file: MirFile, function: MirFunction, table: CpuTable) -> Addre
 
 
 def lower(file: MirFile, loop: MirLoop, table: CpuTable, convention: Convention) -> LoweredLoop:
-    body = [_as_issued(each, loop, table, convention) for each in loop.body]
+    body = [as_issued(each, loop, table, convention) for each in loop.body]
     pressure = table.llvm_pressure if convention.llvm_pressure else table.pressure
     values, limits = _register_values(loop, pressure, convention)
     keeps_frame = loop.function.attributes.get("frame-pointer") in ("all", "reserved")
@@ -104,12 +105,10 @@ def writes_flags(each: MirInstruction) -> bool:
     return any(operand.text in FLAGS for operand in each.defs)
 
 
-def _as_issued(
-    each: MirInstruction, loop: MirLoop, table: CpuTable, convention: Convention
-) -> MirInstruction:
+def as_issued(each: MirInstruction, loop: MirLoop, table: CpuTable, convention: Convention) -> MirInstruction:
     if each.opcode != "COPY" or convention.as_llvm:
         return each
-    banks = copy_banks(each, loop.function, table)
+    banks = copy_banks(each, loop.classes, table)
     opcode = _TRANSFERS.get((table.family, banks[0])) if len(banks) == 2 else None
     return replace(each, opcode=opcode) if opcode and opcode in table.opcode else each
 
@@ -117,7 +116,7 @@ def _as_issued(
 def _op(each: MirInstruction, is_branch: bool, table: CpuTable, convention: Convention) -> Op:
     results = ", ".join(operand.text for operand in each.defs if operand.is_virtual)
     name = f"{results} = {each.opcode}" if results else f"{each.opcode} (line {each.line})"
-    if each.opcode in TRANSIENT or (is_branch and convention.as_llvm):
+    if each.opcode in (*TRANSIENT, DECREMENT, END) or (is_branch and convention.as_llvm):
         return Op(name)
     return Op(name, uses_of(class_of(table, each), from_issue=convention.as_llvm))
 
@@ -128,8 +127,7 @@ def _register_values(
     """Of the sets that hold a class, only the tightest and the bank's own can bind first."""
     read = (loop.origin(o.text)[0] for each in loop.body for o in each.uses if o.is_virtual)
     weights: dict[str, Mapping[str, int]] = {
-        name: pressure.weights.get(loop.function.register_classes[name], {})
-        for name in (*loop.writers, *read)
+        name: pressure.weights.get(loop.classes[name], {}) for name in (*loop.writers, *read)
     }
     if convention.llvm_pressure:
         kept = {name for sets in weights.values() for name in sets}
@@ -158,7 +156,7 @@ def _register_edges(
             source, written = loop.writers[register]
             if convention.as_llvm and distance:
                 latency = 1
-            elif body[source].opcode in TRANSIENT and not convention.as_llvm:
+            elif body[source].opcode in (*TRANSIENT, DECREMENT) and not convention.as_llvm:
                 latency = 0
             else:
                 latency = operand_latency(table, body[source], written, reader, read)

@@ -31,12 +31,17 @@ class SchedulingClass(Strict):
     """`uses` are (resource, first cycle, cycle of release), and `writes` (latency, kind) for each result.
 
     `advances` are (register read, kind of write or 0 for any, cycles by which it is read late).
+    One that begins or ends a group is the first or last to issue in its cycle. On an in-order core
+    results are written back in order, but for those of a class that `retires_out_of_order`.
     """
 
     micro_ops: NonNegativeInt
     uses: tuple[tuple[str, NonNegativeInt, NonNegativeInt], ...] = ()
     writes: tuple[tuple[NonNegativeInt, int], ...] = ()
     advances: tuple[tuple[NonNegativeInt, int, int], ...] = ()
+    begins_group: bool = False
+    ends_group: bool = False
+    retires_out_of_order: bool = False
 
 
 class Variant(Strict):
@@ -48,6 +53,7 @@ class Opcodes(Strict):
     """Opcodes that are described alike. The first variant that holds names the class, else `timing`.
 
     `condition` and `optional_result` are the positions of ARM's predicate and `s` bit operands.
+    `tied` are the positions of a result and of the source whose register it overwrites.
     """
 
     names: str
@@ -57,6 +63,7 @@ class Opcodes(Strict):
     results: NonNegativeInt = 0
     condition: NonNegativeInt | None = None
     optional_result: NonNegativeInt | None = None
+    tied: tuple[tuple[NonNegativeInt, NonNegativeInt], ...] = ()
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
 
@@ -86,17 +93,20 @@ class Pressure(Strict):
 class CpuTable(Strict):
     """`pressure` counts allocatable registers; `llvm_pressure` is what LLVM's own detector counts.
 
-    `register_units` says which registers overlap: those that share a unit.
+    `register_units` says which registers overlap: those that share a unit. `groups` are the
+    resources that stand for any of several others. Version 1 does not say whether the core is `in_order`.
     """
 
-    version: Literal[1]
+    version: Literal[1, 2]
     name: str
     family: Family
     triple: str
     source: str
     issue_width: PositiveInt
+    in_order: bool | None = None
     load_latency: NonNegativeInt
     resources: Mapping[str, PositiveInt]
+    groups: Mapping[str, tuple[str, ...]] = {}
     classes: Mapping[str, SchedulingClass]
     opcodes: tuple[Opcodes, ...]
     pressure: Pressure
@@ -114,6 +124,7 @@ class CpuTable(Strict):
     @model_validator(mode="after")
     def _names_are_defined(self) -> Self:
         _require("resource", (use[0] for each in self.classes.values() for use in each.uses), self.resources)
+        _require("resource", (n for each in self.groups.items() for n in (each[0], *each[1])), self.resources)
         timings = [group.timing for group in self.opcodes]
         timings += [variant.timing for group in self.opcodes for variant in group.variants]
         _require("class", filter(None, timings), self.classes)

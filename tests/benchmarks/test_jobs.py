@@ -166,7 +166,8 @@ def test_ir_for_a_cpu_goes_through_llc_too(run_inline, tmp_path):
 def test_the_cpu_suite_runs_only_the_schedulers_asked_for(run_inline):
     (job,) = planned("cpu", only=["saxpy4"], schedulers=["ims"], options={"mcpu": "neoverse-n1"})
     (row,) = run_inline(job)
-    assert (row.scheduler, row.target, row.checks) == ("ims", "neoverse-n1", {"right under qemu": True})
+    assert (row.scheduler, row.target) == ("ims", "neoverse-n1")
+    assert row.checks == {"right under qemu": True, "within 2% of llc -O3, or faster": True}
 
 
 def test_an_audit_gives_a_row_for_each_case(run_inline):

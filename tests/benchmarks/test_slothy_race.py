@@ -25,7 +25,7 @@ def test_both_prove_the_same_ii_and_slothys_schedule_fits_the_graph(peer):
     assert rows["slothy"].faults == ()
 
 
-def test_a_capped_time_is_shown_as_one_and_kept_out_of_the_mean_of_proofs():
+def test_a_capped_time_is_shown_as_one_and_is_no_proof():
     rows = [
         RaceRow("a", 20, "optimal", 9, "optimal", 1.0, False),
         RaceRow("a", 20, "slothy", 9, "optimal", 4.0, False),
@@ -33,7 +33,7 @@ def test_a_capped_time_is_shown_as_one_and_kept_out_of_the_mean_of_proofs():
         RaceRow("b", 90, "slothy", None, "unknown", 40.0, True),
     ]
     assert ">40.00 s" in row_line(rows[-1])
-    cycles, misses, _, both, all_loops = conclusions(rows)
+    cycles, misses, proofs = conclusions(rows)
     assert "smaller on 0, equal on 1, larger on 0" in cycles
     assert misses.endswith("shadowfill 0, SLOTHY 1")
-    assert (both[-4:], all_loops[-4:]) == ("4.0x", "8.0x")
+    assert proofs.endswith("shadowfill 2, SLOTHY 1")

@@ -10,7 +10,7 @@ from shadowfill.flows.options import Options
 from shadowfill.toolchain import programs
 from shadowfill.toolchain.llc import Llc
 
-N1 = "neoverse-n1"
+N1, A55 = "neoverse-n1", "cortex-a55"
 HYDRO = LOOPS / "hydro.c"
 TWO_AND_A_NEST = """
 void kernel(long n, float *restrict o, float *restrict a) {
@@ -27,7 +27,7 @@ def solve(folder, text, name="k.ll", output="out.s", **options):
     return shadowfill.solve(saved(folder, text, name), folder / output, workers=1, time_limit=600, **options)
 
 
-@pytest.mark.parametrize("cpu", [N1, "a64fx", "cortex-m7", "cortex-a57"])
+@pytest.mark.parametrize("cpu", [A55, "a64fx", "cortex-m7", "cortex-a57"])
 def test_a_pipelined_loop_computes_what_the_plain_one_does(tmp_path, cpu):
     ir = ir_of(HYDRO, cpu)
     (loop,) = solve(tmp_path, ir).loops
@@ -35,18 +35,20 @@ def test_a_pipelined_loop_computes_what_the_plain_one_does(tmp_path, cpu):
     assert loop.stages > 1
     assert loop.cycles <= min(loop.details["heuristics"].values()) < loop.baseline_cycles
     assembly = (tmp_path / "out.s").read_text()
-    assert "cycle 0" in assembly
+    assert ("cycle 0" in assembly) == (loop.written["by"] == "shadowfill")
+    assert "cycle 0" in assembly or cpu in ("a64fx", "cortex-a57")
     assert wrong_trip_counts(assembly, ir, cpu) == []
 
 
 @pytest.mark.parametrize("options", [{"scheduler": "sms"}, {"latencies": "llvm"}, {"max_stages": 1}])
 def test_mir_is_written_back_as_mir_that_llc_finishes(tmp_path, options):
-    ir, llc = ir_of(HYDRO, N1), Llc(("-O3", "-aarch64-enable-pipeliner"))
+    ir, llc = ir_of(HYDRO, A55), Llc(("-O3", "-aarch64-enable-pipeliner"))
     mir = llc.run(ir, "-stop-before=pipeliner").stdout
     result = solve(tmp_path, mir, "k.mir", "out.mir", **options)
     assert (result.loops[0].stages == 1) == ("max_stages" in options)
     assembly = llc.run(result.text, "-start-after=pipeliner", "-verify-machineinstrs", mir=True).stdout
-    assert wrong_trip_counts(assembly, ir, N1) == []
+    assert "ANNOTATION_LABEL" in result.text or "max_stages" in options
+    assert wrong_trip_counts(assembly, ir, A55) == []
 
 
 @pytest.mark.parametrize("name", ["k.ll", "k.mir"])
@@ -63,9 +65,10 @@ def test_other_line_ends_give_the_same_code(tmp_path, name, end):
 
 
 def test_each_innermost_loop_of_a_function_with_debug_information_is_pipelined(tmp_path):
-    result = solve(tmp_path, ir_of(TWO_AND_A_NEST, N1, "-g"))
+    result = solve(tmp_path, ir_of(TWO_AND_A_NEST, A55, "-g"))
     assert [(loop.status, loop.stages > 1) for loop in result.loops] == [("optimal", True)] * 2
-    assert wrong_trip_counts(result.text, ir_of(TWO_AND_A_NEST, N1), N1) == []
+    assert [loop.written["by"] for loop in result.loops] == ["shadowfill"] * 2
+    assert wrong_trip_counts(result.text, ir_of(TWO_AND_A_NEST, A55), A55) == []
 
 
 def test_a_loop_is_chosen_by_its_label(tmp_path):
@@ -131,7 +134,7 @@ def test_a_function_that_mir_cannot_hold_stays_as_it_is(tmp_path):
     ir = ir_of(source, "cortex-m7")
     result = solve(tmp_path, ir)
     assert "llc's MIR loses part of `kernel`" in result.loops[0].reason
-    assert result.text == plain_assembly(ir)
+    assert result.text == Llc(("-O3",)).run(ir).stdout
 
 
 def test_a_loop_that_llc_cannot_finish_stays_as_it_is(tmp_path):

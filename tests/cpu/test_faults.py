@@ -23,7 +23,7 @@ from shadowfill.toolchain.llc import Llc
 N1 = "neoverse-n1"
 
 
-@pytest.mark.parametrize("cpu", [N1, "cortex-m7"])
+@pytest.mark.parametrize("cpu", ["cortex-a55", "cortex-m7"])
 def test_every_loop_is_pipelined_and_right(tmp_path, cpu):
     ir = ir_of(FAULTS, cpu)
     result = shadowfill.solve(saved(tmp_path, ir), tmp_path / "out.s", workers=1, time_limit=600)
@@ -106,7 +106,7 @@ def test_each_wrong_register_branch_or_lost_store_in_an_expansion_is_refused():
 
 def test_an_expansion_that_the_checker_refuses_is_not_written(tmp_path, monkeypatch):
     monkeypatch.setattr(cpu_output, "expand", lambda *given: expand(*given).replace("FMULSrr", "FADDSrr", 1))
-    ir = ir_of(LOOPS / "hydro.c", N1)
+    ir = ir_of(LOOPS / "hydro.c", "cortex-a55")
     result = shadowfill.solve(saved(tmp_path, ir), tmp_path / "out.s", scheduler="ims")
     assert result.loops[0].reason.startswith("the checker refused the pipelined loop")
     assert (tmp_path / "out.s").read_text() == plain_assembly(ir)
