@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
+from shadowfill.oracle.checker.identities import simplest
 from shadowfill.oracle.checker.lane_sets import LaneSets, inverted
 from shadowfill.oracle.semantics.amdgpu import results
 from shadowfill.oracle.semantics.operands import NotModelled, Read, whole
@@ -55,7 +56,7 @@ def normal_results(effects: Effects, read: Read, sets: LaneSets) -> dict[Registe
     if mask_op := _MASK_OP.fullmatch(effects.opcode):
         with suppress(NotModelled):
             return _mask_results(effects, mask_op, read, sets)
-    values = results(effects, read)
+    values = simplest(effects, read, results(effects, read))
     operands = effects.instruction.operands
     with suppress(NotModelled):
         if compare := _COMPARE.fullmatch(effects.opcode):

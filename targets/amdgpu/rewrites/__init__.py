@@ -1,0 +1,1 @@
+"""Rewrites that take work out of a loop before it is scheduled."""

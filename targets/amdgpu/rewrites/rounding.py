@@ -1,0 +1,65 @@
+"""Takes the shift out of a rounding to bf16, which chips before gfx950 spell out for each element.
+
+The code rounds in the high half of a register, shifts that down, picks a constant for a NaN, and packs two
+low halves with `v_perm_b32`. Another selector packs the high halves, and then nothing needs shifting.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from shadowfill.ir.amdgpu.syntax import parse_instruction
+from shadowfill.ir.instruction import Register
+from shadowfill.targets.amdgpu.machine import Machine
+from shadowfill.targets.amdgpu.rewrites.lifting import lift
+from shadowfill.targets.amdgpu.rewrites.loop_site import is_plain, moved_constant
+from shadowfill.targets.amdgpu.rewrites.ssa import Edit, Operation, SsaLoop, Word
+
+_HALF = 16
+_LOW_BYTES = {0, 1, 4, 5}  # as a selector names them
+_TO_HIGH_BYTES = 0x02020202
+
+
+def unshifted(loop: SsaLoop, machine: Machine, at_entry: Mapping[Register, int]) -> Iterator[Edit]:
+    constants = {word: at_entry.get(register) for register, word in loop.stretches[0].start.items()}
+    constants |= {word: moved_constant(each.effects) for word, each in loop.maker.items() if each.is_pure}
+
+    @cache
+    def holder(move: str, value: int) -> Operation:
+        return lift(machine.decode(parse_instruction(f"{move}, {value:#x}")), {})
+
+    def made_by(word: Word | None, opcode: str, user: Operation | None = None) -> Operation | None:
+        found = loop.maker.get(word) if word else None
+        if not (word and found and found.is_pure and found.effects.opcode == opcode):
+            return None
+        is_free = all(port.files for port in found.ports if port.operand in (0, 1, 2))
+        return found if is_free and is_plain(found.effects) and loop.users[word] == [user] else None
+
+    def in_high_half(word: Word | None, user: Operation) -> Edit | None:
+        choice = made_by(word, "v_cndmask_b32", user)
+        for shifted, other in ((1, 2), (2, 1)) if choice else ():
+            assert choice
+            low, nan = choice.source(shifted), choice.source(other)
+            shift, value = made_by(low, "v_lshrrev_b32", choice), constants.get(nan) if nan else None
+            if low and nan and shift and value is not None and _shifts_by_half(shift):
+                new = holder("v_mov_b32 v0", value << _HALF & 0xFFFFFFFF)
+                same = {low: shift.sources[0], nan: new.results[0]}
+                return Edit(replaced={choice: [choice.reading(same)]}, before=[new])
+        return None
+
+    for pack in loop.body:
+        if not (pack.effects.opcode == "v_perm_b32" and pack.is_pure and is_plain(pack.effects)):
+            continue
+        word = pack.source(3)
+        selector = constants.get(word) if word else None
+        if not word or selector is None or not _LOW_BYTES.issuperset(selector.to_bytes(4, "little")):
+            continue
+        first, second = (in_high_half(pack.source(operand), pack) for operand in (1, 2))
+        if first and second:
+            new = holder("s_mov_b32 s0" if word.home[0] == "s" else "v_mov_b32 v0", selector + _TO_HIGH_BYTES)
+            replaced = {**first.replaced, **second.replaced, pack: [pack.reading({word: new.results[0]})]}
+            yield Edit(replaced=replaced, before=[*first.before, *second.before, new])
+
+
+def _shifts_by_half(shift: Operation) -> bool:
+    _, amount, value = shift.effects.instruction.operands
+    return amount.constant == _HALF and value.text[0] == "v" and len(shift.sources) == 1
