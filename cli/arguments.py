@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from shadowfill.flows.options import REMOVALS, Options
 from shadowfill.flows.options import Objective as ObjectiveName
-from shadowfill.flows.options import Options
 from shadowfill.flows.options import Scheduler as SchedulerName
 from shadowfill.ir.errors import InputError
 
@@ -36,6 +36,10 @@ MaxStages = Annotated[
     _option("--max-stages", "N", "1 means no prologue or epilogue. Default: 3 for AMDGPU assembly, else 4."),
 ]
 KeepRegisters = Annotated[bool, _option("--keep-registers", None, "AMDGPU: no renaming.")]
+NoRemove = Annotated[
+    list[str] | None,
+    _option("--no-remove", "KIND", f"AMDGPU: leave such work in the loop: {', '.join(REMOVALS)} or all."),
+]
 Limit = Annotated[list[str] | None, _option("--limit", "SET=N", "The limit of a pressure set; repeatable.")]
 Occupancy = Annotated[
     int | None, _option("--occupancy", "WAVES", "AMDGPU: waves per SIMD to leave room for. Default: as now.")

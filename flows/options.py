@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 Scheduler = Literal["optimal", "sms", "ims", "list"]
 Objective = Literal["unit", "wave"]
+Removal = Literal["all", "copies", "invariants", "repeats", "shifts", "waits"]
+REMOVALS = get_args(Removal)[1:]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +21,7 @@ class Options:
     time_limit: float = 60.0
     max_stages: int | None = None
     keep_registers: bool = False
+    no_remove: tuple[Removal, ...] = ()
     limits: Mapping[str, int] = field(default_factory=dict)
     occupancy: int | None = None
     lds_bytes: int = 0

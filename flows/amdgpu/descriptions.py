@@ -64,7 +64,7 @@ def with_bound(loop: LoopResult, relaxed: Relaxed, bound: Bound) -> LoopResult:
 def with_scores(
     loop: LoopResult, before: Scores, after: Scores, registers: RegisterLimits, bound: UnitBound | None = None
 ) -> LoopResult:
-    """`after` is `before` if the region stays as it is. A search may have proved a `bound` on the clocks."""
+    """`after` is `before` if the region stays as it is. A `bound` on the clocks replaces that of `before`."""
     site = before.region.site
     details: dict[str, Any] = {
         "blocks": len(before.region.blocks),
@@ -100,8 +100,8 @@ def with_scores(
     )
 
 
-def _best_bound(loop: LoopResult, before: Scores, after: Scores, proved: UnitBound | None) -> UnitBound:
-    bounds = [before.bound if before.launch == after.launch else after.bound, *filter(None, [proved])]
+def _best_bound(loop: LoopResult, before: Scores, after: Scores, given: UnitBound | None) -> UnitBound:
+    bounds = [(given or before.bound) if before.launch == after.launch else after.bound]
     if loop.lower_bound:  # cycles are rounded up, and other waves make none faster
         bounds.append(UnitBound((loop.lower_bound - 1) * CLOCKS_PER_SLOT, "what one wave alone needs"))
     best = max(bounds, key=lambda bound: bound.clocks)

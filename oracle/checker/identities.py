@@ -23,7 +23,7 @@ def simplest(effects: Effects, read: Read, values: dict[Register, Term]) -> dict
 
 
 def _without_zero(effects: Effects, read: Read) -> Term | None:
-    """Only a 0 in the text counts: a counter that starts at 0 must give its first sum the form of the rest."""
+    """Only a 0 in the text counts: the first sum of a counter from 0 must have the form of the others."""
     _, first, second = effects.instruction.operands
     for zero, other in ((first, second), (second, first)):
         if zero.constant == 0 and isinstance(zero.constant, int):
@@ -37,7 +37,9 @@ def _without_zero(effects: Effects, read: Read) -> Term | None:
 def _is_plain(effects: Effects) -> bool:
     sources = effects.instruction.operands[1:]
     is_marked = any(one.neg or one.abs or one.sext for one in sources)
-    return not (effects.instruction.modifiers or is_marked) and all(len(one.registers) == 1 for one in sources)
+    return not (effects.instruction.modifiers or is_marked) and all(
+        len(one.registers) == 1 for one in sources
+    )
 
 
 def _from_high_halves(permuted: Term) -> Term | None:
@@ -53,7 +55,7 @@ def _from_high_halves(permuted: Term) -> Term | None:
 
 
 def _raised(choice: Term) -> Term | None:
-    """For a choice between a constant and a value shifted down by half: one whose high half is its low half."""
+    """Of a choice between a constant and a value shifted down by half: the same, shifted up by half."""
     if choice.op != "select":
         return None
     bit, *arms = choice.args

@@ -42,7 +42,13 @@ def repeated(loop: SsaLoop, clusters: Clusters) -> Iterator[Edit]:
 def _computation(operation: Operation) -> Hashable:
     instruction = operation.effects.instruction
     operands = (
-        (len(one.registers) or one.text, one.neg, one.abs, one.sext, "" if _is_ordinary(one.text) else one.text)
+        (
+            len(one.registers) or one.text,
+            one.neg,
+            one.abs,
+            one.sext,
+            "" if _is_ordinary(one.text) else one.text,
+        )
         for one in instruction.operands
     )
     sources = (port.reads for port in operation.ports)
@@ -73,12 +79,16 @@ def _with_other_half(user: Operation, word: Word, machine: Machine) -> Operation
     old = user.effects.instruction
     flipped = {port.operand for port in user.ports if word in port.reads}
     sources = range(len(old.operands) - 1)
-    lists = {name: [modifier_bit(old, name, at) ^ (at + 1 in flipped) for at in sources] for name in _SELECTORS}
+    lists = {
+        name: [modifier_bit(old, name, at) ^ (at + 1 in flipped) for at in sources] for name in _SELECTORS
+    }
     lists |= {name: list(bits) for name, bits in old.modifiers.items() if isinstance(bits, tuple)} | lists
     modifiers = [f"{name}:[{','.join(map(str, bits))}]" for name, bits in lists.items()]
     modifiers += ["clamp"] * bool(old.modifiers.get("clamp"))
     text = f"{old.mnemonic} {', '.join(one.text for one in old.operands)} {' '.join(modifiers)}"
-    ports = (port._replace(reads=port.reads[::-1]) if port.operand in flipped else port for port in user.ports)
+    ports = (
+        port._replace(reads=port.reads[::-1]) if port.operand in flipped else port for port in user.ports
+    )
     return replace(user, effects=machine.decode(parse_instruction(text, old.line)), ports=(*ports,))
 
 

@@ -21,7 +21,6 @@ from shadowfill.targets.amdgpu.rewrites.ssa import Edit, SsaLoop
 from shadowfill.targets.amdgpu.rewrites.wide_moves import with_wide_copies, with_wide_zeros
 from shadowfill.targets.amdgpu.rewrites.writing import spelled
 
-KINDS = ("copies", "invariants", "repeats", "shifts", "waits")
 _PACKED_BESIDE_MATRIX = 1.5  # instructions that a packed op is worth where it may have to be split anyway
 
 

@@ -76,7 +76,9 @@ def lift(
         reads = (held[one] if one in field.reads else None for one in registers)
         writes = (made[one] if one in field.writes else None for one in registers)
         is_free = fixed is not None and fixed.isdisjoint(registers) and register_file(registers[0]) in FILES
-        return Port(operand, registers, (*reads,), (*writes,), _files(effects, field) if is_free else _NOWHERE)
+        return Port(
+            operand, registers, (*reads,), (*writes,), _files(effects, field) if is_free else _NOWHERE
+        )
 
     operands = effects.instruction.operands
     ports = [port(each.operand, operands[each.operand].registers, each) for each in effects.fields]

@@ -21,7 +21,9 @@ from shadowfill.targets.amdgpu.rewrites.ssa import Operation, Word
 from shadowfill.targets.amdgpu.spelling import with_registers
 
 
-def spelled(machine: Machine, operations: Sequence[Operation], places: Mapping[Word, int]) -> Iterator[Effects]:
+def spelled(
+    machine: Machine, operations: Sequence[Operation], places: Mapping[Word, int]
+) -> Iterator[Effects]:
     """A copy into the register that it reads is left out."""
     for operation in operations:
         effects, changes = operation.effects, {}
@@ -53,7 +55,9 @@ def written(
         if list(blocks[index]) == site.blocks[index]:
             continue
         last = index_of[block.instructions[-1].line]
-        above = max((one.line for each in site.function.blocks[:index] for one in each.instructions), default=0)
+        above = max(
+            (one.line for each in site.function.blocks[:index] for one in each.instructions), default=0
+        )
         first = index_of.get(above, -1) + 1
         body = [Statement(each.instruction.text, each.instruction) for each in blocks[index]]
         text = rewrite_block(replace(program, lines=(*lines[: last + 1],)), block, body, Frame())
@@ -96,7 +100,9 @@ def with_wait_states(program: Program, site: LoopSite) -> str:
     def leads(index: int, slots: int) -> Iterator[tuple[list[Entry], set[int]]]:
         """The ways into a block, as far back as a hazard reaches, each with the blocks that it passes."""
         for source in function.predecessors[index]:
-            tail = [entry for entry in paths[source] if entry.step.effects and machine.slots(entry.step.effects)]
+            tail = [
+                entry for entry in paths[source] if entry.step.effects and machine.slots(entry.step.effects)
+            ]
             tail = tail[-slots:]
             further = [*leads(source, slots - len(tail))] if len(tail) < slots else []
             for lead, passed in further or [([], set())]:
@@ -119,13 +125,19 @@ def with_wait_states(program: Program, site: LoopSite) -> str:
         for step, _, _ in path
         if step.nops and step.effects
     }
-    return "".join(_in_front(one, nops[one.number]) if one.number in nops else one.text for one in program.lines)
+    return "".join(
+        _in_front(one, nops[one.number]) if one.number in nops else one.text for one in program.lines
+    )
 
 
 def _in_front(line: Line, statements: Sequence[str]) -> str:
     """Behind the line's labels, and before its instruction."""
     end = _line_end(line)
-    return (line.labels + end if line.labels else "") + _indented(statements, end) + line.text[len(line.labels) :]
+    return (
+        (line.labels + end if line.labels else "")
+        + _indented(statements, end)
+        + line.text[len(line.labels) :]
+    )
 
 
 def _indented(statements: Sequence[str], end: str) -> str:
