@@ -90,6 +90,37 @@ def kernel_rows(parts: Parts, ii: int, times: Table, merged: NDArray[np.uint8]) 
     return out[:length]
 
 
+class Expansion(NamedTuple):
+    """What emission adds to the rows of a loop with masks and guarded regions."""
+
+    masks: Table  # by op: 0 if it needs EXEC as it was on entry, more for another mask, -1 if any will do
+    first_pieces: Table  # by op, into `pieces`
+    pieces: Rows  # the rows of each region; the last sets EXEC
+
+
+@compiled
+def expanded(rows: Rows, expansion: Expansion, stages: Table) -> Rows:
+    """`rows` have one more column, with the number of their op or else -1."""
+    masks, first_pieces, pieces = expansion
+    out = np.empty((2 * len(rows) + len(pieces), pieces.shape[1]), np.int32)
+    length = held = 0
+    for row in range(len(rows)):
+        op = rows[row, -1]
+        if op >= 0 and masks[op] >= 0:
+            wanted = masks[op] + stages[op] * len(masks) * (masks[op] > 0)
+            if wanted != held:
+                _copy(pieces, len(pieces) - 1, out, length)
+                length, held = length + 1, wanted
+        if op < 0 or first_pieces[op] == first_pieces[op + 1]:
+            _copy(rows, row, out, length)
+            length += 1
+            continue
+        for piece in range(first_pieces[op], first_pieces[op + 1]):
+            _copy(pieces, piece, out, length)
+            length += 1
+    return out[:length]
+
+
 @compiled
 def _in_slot_order(times: Table, ii: int) -> Table:
     starts, order = np.zeros(ii + 1, np.int64), np.zeros(len(times), np.int64)
@@ -105,5 +136,5 @@ def _in_slot_order(times: Table, ii: int) -> Table:
 
 @compiled
 def _copy(source: Rows, row: int, target: Rows, place: int) -> None:
-    for column in range(source.shape[1]):
+    for column in range(target.shape[1]):
         target[place, column] = source[row, column]

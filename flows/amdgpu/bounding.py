@@ -29,12 +29,16 @@ class Relaxed:
     surplus: int
     offer: Offer
 
+    @property
+    def site(self) -> Site:
+        return self.offer.lowered.site
+
     def unrolled(self, bound: Bound, copies: int) -> Bound:
         """`bound` has every iteration take its branch. In all copies but the last, it is not taken."""
         last = self.queued.last
         if copies == 1 or last is None:
             return bound
-        site, ops = self.offer.lowered.site, list(self.queued.ops)
+        site, ops = self.site, list(self.queued.ops)
         ops[last] = replace(ops[last], uses=site.machine.uses(site.code[-1]))
         saved = site.machine.cost(site.code[-1], taken=True).hold - site.machine.cost(site.code[-1]).hold
         untaken = lower_bounds(replace(self.queued, ops=tuple(ops)))[0]

@@ -41,6 +41,7 @@ class Candidate:
     found_by: str
     plan: Plan | None = None
     layout: Layout | None = None
+    shortest_way: tuple[Scores, Scores] | None = None  # before and after, if branches in the loop were kept
 
     @property
     def text(self) -> str:
@@ -157,6 +158,9 @@ class Candidates:
             return "no gain"
         if baseline and scores.options.objective == "unit" and (loss := next(scores.losses(baseline), None)):
             self._set_aside.append((scores, f"it is slower than the input {loss}"))
+            return "latency"
+        if baseline and (way := rewrite.shortest_way) and way[0].beats(way[1]):
+            self._set_aside.append((scores, "it is slower than the input on the shortest way round the loop"))
             return "latency"
         if baseline and rewrite.layout and (cause := self._whole.why_slower(scores, rewrite.layout)):
             self._set_aside.append((scores, cause))

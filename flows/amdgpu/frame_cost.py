@@ -70,6 +70,12 @@ class WholeLoop:
     def __init__(self, before: Scores):
         self._before, self._site = before, before.region.site
         self._flow = ControlFlow(self._site.function, self._site.blocks)
+        self._blocks, function = before.region.blocks, self._site.function
+        self._entries = [
+            index for index in function.predecessors[self._site.index] if index not in self._blocks
+        ]
+        onward = (index for block in reversed(self._blocks) for index in function.blocks[block].successors)
+        self._exits = [index for index in dict.fromkeys(onward) if index not in self._blocks]
         self._old: dict[tuple[int, int], int] = {}
 
     def why_slower(self, after: Scores, layout: Layout) -> str | None:
@@ -101,7 +107,7 @@ class WholeLoop:
 
     @cached_property
     def _trips(self) -> int | None:
-        return trip_count(self._flow, self._site.index)
+        return trip_count(self._flow, self._site.trip, self._blocks)
 
     @cached_property
     def _contexts(self) -> list[tuple[list[Effects], list[Effects]]]:
@@ -110,15 +116,15 @@ class WholeLoop:
 
         if self._ways_round:
             return [(code(way), code(way)) for way in self._ways_round]
-        return [(code(self._site.entries[:1]), code(self._site.exits[:1]))]
+        return [(code(self._entries[:1]), code(self._exits[:1]))]
 
     @cached_property
     def _ways_round(self) -> list[tuple[int, ...]]:
         """The shortest and the longest way from the loop's end back to its start, through an outer loop."""
         site = self._site
-        rest = nx.restricted_view(self._flow.graph, [site.index], [])
+        rest = nx.restricted_view(self._flow.graph, self._blocks, [])
         ways = []
-        for start in site.exits:
+        for start in self._exits:
             shortest: dict[int, tuple[int, ...]] = {start: (start,)}
             longest = dict(shortest)
             for index in list(nx.dfs_postorder_nodes(rest, start))[-2::-1]:
@@ -126,7 +132,7 @@ class WholeLoop:
                 shortest[index] = (*min(map(shortest.__getitem__, sources), key=self._length), index)
                 longest[index] = (*max(map(longest.__getitem__, sources), key=self._length), index)
             ways += [
-                found[index] for found in (shortest, longest) for index in site.entries if index in found
+                found[index] for found in (shortest, longest) for index in self._entries if index in found
             ]
         return sorted({pick(ways, key=self._length) for pick in (min, max)}) if ways else []
 

@@ -10,6 +10,7 @@ from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.flows.options import Options
 from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
+from shadowfill.targets.amdgpu.lowering.paths import PathSite, changes_exec, straightened
 from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_call, is_opaque
 from shadowfill.targets.amdgpu.spelling import INVERSE_BRANCH
 
@@ -51,6 +52,41 @@ def _why_fixed(region: Region) -> str | None:
     return None
 
 
+def body_of(region: Region, registers: RegisterLimits, options: Options) -> Site:
+    """What is scheduled as one: the trace of all the blocks, where the loop needs one and can have it."""
+    site = region.site
+    is_plain = len(region.blocks) == 1 and not changes_exec(site)
+    is_in_place = len(region.blocks) == 1 and options.keep_registers and options.max_stages == 1
+    if not region.loop or is_plain or is_in_place or why_no_path(region):
+        return site
+    return straightened(
+        region.site_of(region.blocks), site.trip, 0 if options.keep_registers else registers.sizes["s"]
+    )
+
+
+def why_no_path(region: Region) -> str | None:
+    loop, function = region.site_of(region.blocks), region.function
+    for effects in loop.code:
+        where = f"`{effects.instruction.mnemonic}` on line {loop.line_of(effects)}"
+        if is_opaque(effects):
+            return f"the effects of {where} are not known; move it out of the loop"
+        if Trait.BRANCH in effects.traits and effects.opcode not in (*INVERSE_BRANCH, "s_branch"):
+            return f"{where} is no plain branch on SCC, VCC or EXEC"
+        if (
+            Trait.BRANCH in effects.traits
+            and region.blocks[1:]
+            and " #" in effects.instruction.operands[-1].text
+        ):
+            return f"{where} goes to a numeric label; give the label a name"
+    for index in region.blocks[1:]:
+        if (
+            not set(function.predecessors[index]).issubset(region.blocks)
+            or index in function.entries.values()
+        ):
+            return f"it is also entered at line {loop.line_of(loop.blocks[index][0])}; give it one entry"
+    return _why_no_frame(loop)
+
+
 def allowed(site: Site, registers: RegisterLimits, options: Options) -> Freedom:
     """Lower bounds are proved under this. Either vector file may hold a value, so only their sum counts."""
     rename = not options.keep_registers
@@ -88,7 +124,9 @@ def _why_in_place(site: Site) -> str | None:
         where = f"`{effects.instruction.mnemonic}` on line {site.line_of(effects)}"
         if is_opaque(effects):
             return f"the effects of {where} are not known"
-        if not EXEC.isdisjoint(effects.writes):
+        if isinstance(site, PathSite) and effects is site.widens:
+            return f"{where} may switch on lanes that were off before the loop; restore a saved EXEC"
+        if not site.is_path and not EXEC.isdisjoint(effects.writes):
             return f"{where} changes the active lanes"
     return None
 
@@ -97,8 +135,12 @@ def _why_one_stage(site: Site) -> str | None:
     for effects in site.code:
         if Trait.FENCE in effects.traits:
             return f"`{effects.instruction.mnemonic}` on line {site.line_of(effects)} is a fence"
-    if site.code[-1].opcode not in INVERSE_BRANCH:
+    if not site.is_path and site.code[-1].opcode not in INVERSE_BRANCH:
         return "the loop does not end in a test of SCC, VCC or EXEC"
+    return _why_no_frame(site)
+
+
+def _why_no_frame(site: Site) -> str | None:
     if not {site.function.name, *site.function.entries}.isdisjoint(site.function.blocks[site.index].labels):
         return "the function starts at the loop, which leaves no place for a prologue"
     if any(

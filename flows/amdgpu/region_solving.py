@@ -8,7 +8,7 @@ from shadowfill.flows.amdgpu.bounding import Relaxed, relax
 from shadowfill.flows.amdgpu.candidates import Candidate, Candidates, SearchHistory
 from shadowfill.flows.amdgpu.frame_cost import frame_cost, with_frame_cost
 from shadowfill.flows.amdgpu.origins import origins
-from shadowfill.flows.amdgpu.permissions import why_skipped
+from shadowfill.flows.amdgpu.permissions import body_of, why_skipped
 from shadowfill.flows.amdgpu.reasons import OUT_OF_TIME, why_unchanged
 from shadowfill.flows.amdgpu.regions import Region
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits, register_limits_for
@@ -42,7 +42,7 @@ def solved(
         cycles = before.cycles
         history.is_unfinished = True
         return replace(loop, reason=OUT_OF_TIME, baseline_cycles=cycles, cycles=cycles), []
-    relaxed = relax(region.site, registers, options)
+    relaxed = relax(body_of(region, registers, options), registers, options)
     if options.sweep:
         refuse_unknown_set(relaxed.problem, "--sweep", options.sweep)
     share = budget.part(_SEARCH_SHARE_WITH_SWEEP) if options.sweep else budget

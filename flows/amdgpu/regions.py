@@ -1,6 +1,6 @@
 """The parts of a file that are scheduled: its innermost loops, or its blocks if it has no loop."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -29,7 +29,8 @@ _TRIPS_TIMED = 16
 class Region:
     """`place` is the function's number and its own in that function. Rewriting changes neither.
 
-    A region that was rewritten knows the `given` one, as the input had it.
+    A region that was rewritten knows the `given` one, as the input had it, and has the `trip` that
+    corresponds to the way round which was timed there.
     """
 
     machine: Machine
@@ -39,6 +40,7 @@ class Region:
     loop: Loop | None = None
     lines_added: int = 0
     given: "Region | None" = None
+    trip: tuple[int, ...] = ()
 
     @property
     def function(self) -> Function:
@@ -61,8 +63,8 @@ class Region:
     @cached_property
     def site(self) -> Site:
         """For a loop of several blocks, the slowest way round it."""
-        if self.loop is None or len(self.blocks) == 1:
-            return self.site_of(self.blocks)
+        if self.loop is None or len(self.blocks) == 1 or self.trip:
+            return self.site_of(self.trip or self.blocks)
         weights = {index: sum(map(_work, self.code_of(index))) for index in self.blocks}
         heaviest = sorted(self.blocks, key=lambda index: -weights[index])[:_TRIPS_TIMED]
         trips = {(*heaviest_trip(self.function, self.loop, weights.__getitem__, at),) for at in heaviest}
@@ -123,6 +125,18 @@ class Region:
 
     def in_text(self, text: str) -> "Region":
         return self.in_program(read_assembly(text, self.program.path, self.machine.isa))
+
+    def along(self, jumps: Iterable[bool]) -> "Region":
+        """Timed on the way round on which the conditional branches that stay within the loop go so."""
+        blocks, trip, decisions = self.function.blocks, [self.blocks[0]], iter(jumps)
+        while True:
+            block = blocks[trip[-1]]
+            onward = [index for index in block.successors if index in self.blocks]
+            if block.instructions[-1].mnemonic.startswith("s_cbranch") and onward == [*block.successors]:
+                onward = onward[:1] if next(decisions, True) else onward[-1:]
+            if onward[0] == trip[0]:
+                return replace(self, trip=tuple(trip))
+            trip.append(onward[0])
 
     def code_of(self, block: int) -> Iterator[Effects]:
         return map(self.machine.decode, self.function.blocks[block].instructions)

@@ -1,17 +1,20 @@
 """Runs the chosen scheduler on the blocks of one region, and offers what it finds to the candidates."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from shadowfill.flows.amdgpu.block_search import BlockSearch, SearchReport
 from shadowfill.flows.amdgpu.bounding import Relaxed, relax
 from shadowfill.flows.amdgpu.candidates import Candidate, Candidates, Refusal
 from shadowfill.flows.amdgpu.contraction import as_llvm_would, choices
-from shadowfill.flows.amdgpu.permissions import writable
+from shadowfill.flows.amdgpu.permissions import body_of, why_no_path, writable
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.flows.amdgpu.scores import Scores
 from shadowfill.flows.amdgpu.shapes import MOST_TIGHTENINGS, planned, shaped, shapes, tightened
+from shadowfill.flows.options import Options
 from shadowfill.flows.scheduling import run_heuristic
 from shadowfill.ir.budget import Budget
+from shadowfill.ir.loops import heaviest_trip
 from shadowfill.ir.problem import Bound
 from shadowfill.oracle.splits import legal_orders
 from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
@@ -19,15 +22,19 @@ from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.emission.layout import lay_out
 from shadowfill.targets.amdgpu.emission.steps import Plan
 from shadowfill.targets.amdgpu.emission.text import write
+from shadowfill.targets.amdgpu.lowering.paths import PathSite
 from shadowfill.targets.amdgpu.lowering.problem import lower
 from shadowfill.targets.amdgpu.lowering.site import Site
+from shadowfill.targets.amdgpu.multiply_add import shape_of
 from shadowfill.timing.one_wave import straight_line
 
 _AT_BOUND = 1.005
+_LEAST_INNER_BLOCK = 8  # ops of a block within a region, for it to be scheduled by itself
+_INNER_SHARE = 0.4  # of the time, if such blocks make up the whole loop
 
 
 class _WholeJudge:
-    """For a region of one block."""
+    """For a region that is scheduled as one."""
 
     def __init__(self, before: Scores, relaxed: Relaxed, candidates: Candidates, budget: Budget):
         self.before, self._surplus, self._candidates, self._budget = (
@@ -38,6 +45,7 @@ class _WholeJudge:
         )
         self._bound, self.history = relaxed.bound, candidates.history
         self.last_cycles: int | None = None
+        self._shortest: Scores | None = None
 
     @property
     def is_at_bound(self) -> bool:
@@ -58,11 +66,37 @@ class _WholeJudge:
         return self._candidates.offer(self._written(plan, found_by))
 
     def _written(self, plan: Plan, found_by: str) -> Candidate:
-        layout, region = lay_out(plan), self.before.region
-        written = region.in_text(write(region.program, plan.lowered.site, layout))
+        layout, region, site = lay_out(plan), self.before.region, plan.lowered.site
+        written, shortest = region.in_text(write(region.program, site, layout)), None
+        if isinstance(site, PathSite):
+            if site.trace.guarded:
+                old = self._shortest_way(site)
+                new = written.along(replace(site, timed=old.region.trip).jumps * plan.unroll)
+                shortest = old, Scores(new, old.options, plan.unroll)
+            written = written.along(site.jumps * plan.unroll)
+        elif len(region.blocks) > 1:
+            written = replace(written, trip=region.site.trip)
         scores = Scores(written, self.before.options, plan.unroll)
         self.last_cycles = scores.cycles
-        return Candidate(scores, found_by, plan, layout)
+        return Candidate(scores, found_by, plan, layout, shortest)
+
+    def _shortest_way(self, site: PathSite) -> Scores:
+        """Through the input, past all that the new loop can pass by too."""
+        if self._shortest is None:
+            given, optional = (self._candidates.baseline or self.before).region, site.optional_blocks
+            assert given.loop
+
+            def weight(index: int) -> int:
+                return len(site.blocks[index]) * (-1 if index in optional else 1)
+
+            trip = heaviest_trip(
+                given.function,
+                given.loop,
+                weight,
+                site.trip[-1] if site.trip[-1] not in optional else site.index,
+            )
+            self._shortest = Scores(replace(given, trip=tuple(trip)), self.before.options)
+        return self._shortest
 
 
 class _BlockJudge(_WholeJudge):
@@ -86,13 +120,53 @@ class _BlockJudge(_WholeJudge):
 def rewrite(
     before: Scores, relaxed: Relaxed, registers: RegisterLimits, candidates: Candidates, budget: Budget
 ) -> SearchReport:
+    region, options, site = before.region, before.options, relaxed.site
+    report = SearchReport(relaxed.bound)
+    if len(region.blocks) > 1 and not site.is_path:
+        report.notes.append(f"its blocks are scheduled one by one, since {why_no_path(region)}")
+        return _one_by_one(region.blocks, before, registers, candidates, budget, report)
+    if isinstance(site, PathSite) and (inner := _inner_blocks(site, options)):
+        share = _INNER_SHARE * sum(len(site.blocks[index]) for index in inner) / len(region.code)
+        _one_by_one(inner, before, registers, candidates, budget.part(share), report)
+    current = candidates.best.scores if candidates.best else before
+    if current is not before:
+        site = body_of(current.region, registers, options)
+    whole = _schedule(site, relaxed, registers, _WholeJudge(current, relaxed, candidates, budget), budget)
+    whole.credit = whole.credit.with_records(report.credit.engines)
+    best = candidates.best
+    if len(region.blocks) > 1 and not (best and best.plan):
+        _one_by_one(region.blocks, before, registers, candidates, budget, whole)
+        if candidates.best is not best:
+            whole.notes.append("its blocks are scheduled one by one, since none of the whole was kept")
+    return whole
+
+
+def _inner_blocks(site: PathSite, options: Options) -> list[int]:
+    """Those within a region, which the trace takes for one op, and those with multiplies to contract."""
+
+    def may_contract(index: int) -> bool:
+        shapes_in = (shape_of(effects) for effects in site.blocks[index])
+        return options.fp_contract == "fast" and any(shape and shape.kind == "mul" for shape in shapes_in)
+
+    optional = site.optional_blocks.intersection(site.timed)
+    return [
+        index
+        for index in site.trip
+        if site.trip[1:]
+        and (may_contract(index) or (index in optional and len(site.blocks[index]) >= _LEAST_INNER_BLOCK))
+    ]
+
+
+def _one_by_one(
+    blocks: Iterable[int],
+    before: Scores,
+    registers: RegisterLimits,
+    candidates: Candidates,
+    budget: Budget,
+    report: SearchReport,
+) -> SearchReport:
     region, options = before.region, before.options
-    if len(region.blocks) == 1:
-        return _schedule(
-            region.site, relaxed, registers, _WholeJudge(before, relaxed, candidates, budget), budget
-        )
-    report = SearchReport(relaxed.bound, notes=["it has several blocks, which are scheduled one by one"])
-    sizes = {index: _movable(region.site_of([index])) for index in region.blocks}
+    sizes = {index: _movable(region.site_of([index])) for index in blocks}
     pending = sorted((index for index in sizes if sizes[index] > 1), key=sizes.__getitem__)
     for done, index in enumerate(pending):
         left = budget.part(keep=candidates.seconds_needed)

@@ -4,14 +4,21 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from shadowfill.ir.amdgpu.syntax import parse_instruction
 from shadowfill.ir.problem import Edge, Schedule
+from shadowfill.targets.amdgpu.effects import Trait
+from shadowfill.targets.amdgpu.lowering.cells import Cell
+from shadowfill.targets.amdgpu.lowering.exec_values import heeds_exec
+from shadowfill.targets.amdgpu.lowering.nodes import Node
+from shadowfill.targets.amdgpu.lowering.paths import PathSite
 from shadowfill.targets.amdgpu.lowering.problem import Lowered
 from shadowfill.timing import simulator as core
-from shadowfill.timing.kernel_rows import Parts, kernel_rows
+from shadowfill.timing.kernel_rows import Expansion, Parts, expanded, kernel_rows
 from shadowfill.timing.rows import AccessSpread, nop_row, row_of, wait_row
 from shadowfill.timing.simulator import Rows
 
 _COUNTERS = ("vmcnt", "lgkmcnt")
+_SETS_EXEC = parse_instruction("s_mov_b64 exec, s[0:1]")
 
 
 class ScheduleRows:
@@ -35,8 +42,13 @@ class ScheduleRows:
         hazards = sorted(filter(lambda edge: is_hazard(lowered, edge), problem.edges), key=lambda e: e.target)
         self.of_ops = np.array(rows[: len(problem.ops)])
         self._merges = len(problem.merges)
+        table, self._expansion = np.array([*rows, wait_row(), nop_row(1)]), None
+        if isinstance(site := lowered.site, PathSite):
+            ops = [*range(len(problem.ops)), *(merge.parts[0] for merge in problem.merges), -1, -1]
+            table = np.column_stack([table, ops]).astype(table.dtype)
+            self._expansion = _expansion(site, nodes, spreads, table)
         self._parts = Parts(
-            np.array([*rows, wait_row(), nop_row(1)]),
+            table,
             merges,
             _table(waits, 3),
             np.searchsorted([edge.target for edge in hazards], np.arange(len(problem.ops) + 1)),
@@ -47,7 +59,31 @@ class ScheduleRows:
     def __call__(self, schedule: Schedule) -> Rows:
         merged = np.zeros(self._merges, np.uint8)
         merged[list(schedule.merged)] = 1
-        return kernel_rows(self._parts, schedule.ii, np.array(schedule.times + schedule.wait_times), merged)
+        times = np.array(schedule.times + schedule.wait_times)
+        rows = kernel_rows(self._parts, schedule.ii, times, merged)
+        return expanded(rows, self._expansion, times // schedule.ii) if self._expansion else rows
+
+
+def _expansion(
+    site: PathSite, nodes: Sequence[Node], spreads: Mapping[int, AccessSpread], table: Rows
+) -> Expansion:
+    """A region's row in the `table` comes to count for its accesses. It keeps the input's padding."""
+    machine, pieces, first_pieces = site.machine, [], [0]
+    writers: dict[Cell, int] = {}
+    masks = []
+    for op, node in enumerate(nodes):
+        is_heeded = site.home and (node.has(Trait.BRANCH) or heeds_exec(node.effects))
+        masks.append(1 + writers.get(node.mask[0], op) if node.mask else 0 if is_heeded else -1)
+        writers |= dict.fromkeys(node.writes, op)
+        has_accesses = any(machine.counts(member.effects) for member in node.members)
+        for at in filter(site.way.__contains__, site.trace.region_of.get(node.position, ())):
+            if has_accesses or Trait.WAITCNT not in site.code[at].traits:
+                pieces.append(row_of(machine, site.code[at], site.way[at], spreads.get(at, AccessSpread())))
+        for member in node.members:
+            table[op, core.COUNTS] |= row_of(machine, member.effects)[core.COUNTS]
+        first_pieces.append(len(pieces))
+    pieces.append(row_of(machine, machine.decode(_SETS_EXEC)))
+    return Expansion(np.array(masks), np.array(first_pieces), np.array(pieces))
 
 
 def is_hazard(lowered: Lowered, edge: Edge) -> bool:

@@ -11,6 +11,7 @@ from shadowfill.solver.registers.assignment import assign
 from shadowfill.targets.amdgpu.emission.steps import Plan
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
 from shadowfill.targets.amdgpu.lowering.lifetimes import allocation_for
+from shadowfill.targets.amdgpu.lowering.paths import PathSite
 from shadowfill.targets.amdgpu.lowering.pressure import SETS
 from shadowfill.targets.amdgpu.lowering.problem import Lowered, reuse_edges
 from shadowfill.targets.amdgpu.lowering.site import Site
@@ -33,6 +34,7 @@ def shapes(site: Site, freedom: Freedom) -> list[tuple[int, int]]:
 def fits(site: Site, stages: int, copies: int) -> bool:
     size, whole = len(site.code), sum(map(len, site.blocks))
     passes = (stages - 1 + copies) * (1 + stages / 2)  # each has an epilogue
+    passes *= 1 + len(site.trace.side_exits) if isinstance(site, PathSite) else 1
     return whole + size * passes <= _BRANCH_REACH and (copies == 1 or size * copies <= _CACHED)
 
 

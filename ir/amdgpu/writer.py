@@ -1,4 +1,4 @@
-"""Writes new code in place of one block. Every other line of the file stays as it is, byte for byte."""
+"""Writes new code in place of a block or a loop. Every other line stays as it is, byte for byte."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,22 +25,33 @@ class Statement:
 
 @dataclass(frozen=True)
 class Frame:
-    """Code in front of a loop's label and behind its body, and new text for the branches into it."""
+    """Code in front of a loop's label and behind its body, and new text for the branches into it.
+
+    `label` is the one that closes the loop. The code of the `absorbed` blocks is now in the body; each maps
+    to what is to stand in its place.
+    """
 
     before: Sequence[Statement] = ()
     after: Sequence[Statement] = ()
     retargeted: Mapping[Instruction, str] = field(default_factory=dict)
+    label: str = ""
+    absorbed: Mapping[Block, Sequence[Statement]] = field(default_factory=dict)
 
 
 def rewrite_block(program: Program, block: Block, body: Sequence[Statement], frame: Frame) -> str:
     lines = program.lines
     index_of = {line.number: index for index, line in enumerate(lines)}
-    first, last = index_of[block.instructions[0].line], index_of[block.instructions[-1].line]
-    start = label = first
-    while start and not lines[start].labels and _LOCATION.match(lines[start - 1].code):
-        start = label = start - 1
+
+    def span(each: Block) -> tuple[int, int]:
+        start = index_of[each.instructions[0].line]
+        while start and not lines[start].labels and _LOCATION.match(lines[start - 1].code):
+            start -= 1
+        return start, index_of[each.instructions[-1].line]
+
+    start, last = span(block)
+    label = start
     if frame.before:
-        name = block.instructions[-1].operands[-1].text.partition(" #")[0]  # the reader counts numeric ones
+        name = frame.label.partition(" #")[0]  # the reader counts numeric ones
         label = next(index for index in range(start, -1, -1) if name in label_names(lines[index]))
     texts = [line.text for line in lines]
     for instruction, text in frame.retargeted.items():
@@ -48,6 +59,11 @@ def rewrite_block(program: Program, block: Block, body: Sequence[Statement], fra
         texts[index] = lines[index].labels + with_code(lines[index], text)
 
     source = _Source(lines, start, last, block)
+    for other, statements in frame.absorbed.items():
+        first, end = span(other)
+        left = lines[first].labels + source.end if lines[first].labels else ""
+        left += "".join(source.absorb(_Source(lines, first, end, other), statements))
+        texts[first : end + 1] = [left, *[""] * (end - first)]
     mark = BYTE_ORDER_MARK if texts[label].startswith(BYTE_ORDER_MARK) else ""
     entry = lines[start].labels + source.end if lines[start].labels else ""
     parts = [
@@ -118,6 +134,14 @@ class _Source:
             if statement.note:
                 text = f"{text.ljust(_NOTE_COLUMN)} ; {statement.note}"
             yield text + self.end
+
+    def absorb(self, other: "_Source", statements: Sequence[Statement]) -> Iterator[str]:
+        """Takes over the instructions of another block, and gives the lines that stay where that was."""
+        self._own |= other._own
+        self._comments |= other._comments
+        yield from (text for _, text in other._fixed)
+        yield from other.restore_location()
+        yield from (statement.text + self.end for statement in statements)
 
     def restore_location(self) -> Iterator[str]:
         return self._move_to(self._final_location)

@@ -144,4 +144,4 @@ def test_a_compiled_kernel_keeps_its_prefetch(name):
 )
 def test_trip_counts(start, step, expected):
     site = site_of(f"{start}; .L:; {step} .L")
-    assert trip_count(ControlFlow(site.function, site.blocks), 1) == expected
+    assert trip_count(ControlFlow(site.function, site.blocks), [1]) == expected

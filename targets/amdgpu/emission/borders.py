@@ -14,7 +14,7 @@ from shadowfill.targets.amdgpu.lowering.waits import completions
 
 
 class Borders:
-    """An access from before the block is its own token. One of the block is (op, iteration)."""
+    """An access from before the block is its own token. One of the block is (position, iteration)."""
 
     def __init__(self, lowered: Lowered):
         self.machine, self._lowered, self._site = lowered.site.machine, lowered, lowered.site
@@ -22,7 +22,7 @@ class Borders:
         self._places = {key: places[key] for key in lowered.in_flight if key in places}
         self._wanted = cache(self._is_wanted)
         self._input = Completed(self.machine, {})
-        self._left = [self._input.in_order.younger()]
+        self._left: list[dict[int | None, dict[tuple[Hashable, str], int]]] = []
 
     @property
     def laps(self) -> int:
@@ -40,12 +40,14 @@ class Borders:
         )
         return is_called and not any(Trait.WAITCNT in effects.traits for effects in site.blocks[0])
 
-    def due(self, op: int, iteration: int) -> Iterator[tuple[str, Effects]]:
+    def due(self, position: int | None, iteration: int) -> Iterator[tuple[str, Effects]]:
         """The earlier accesses that the input had completed before this op, and that it may rely on."""
-        place = iteration * len(self._site.code) + self._lowered.nodes[op].position
-        return ((counter, source) for source, counter, at in self._relied_on.get(op, ()) if at < place)
+        place = iteration * len(self._site.code) + (position or 0)
+        return ((counter, source) for source, counter, at in self._relied_on.get(position, ()) if at < place)
 
-    def may_stay(self, token: Hashable, effects: Effects, counter: str, younger: int, trips: int) -> bool:
+    def may_stay(
+        self, token: Hashable, effects: Effects, counter: str, younger: int, trips: int, position: int | None
+    ) -> bool:
         """Whether an access may be in flight after so many trips, with `younger` ops behind it.
 
         The waits after the loop serve it if the input leaves it in flight too, with no more behind it.
@@ -55,18 +57,18 @@ class Borders:
         if not all(count.in_order for count in self.machine.counts(effects)):
             return False
         assert isinstance(token, tuple)
-        in_input = self._left_by_input(trips).get((token, counter), younger + 1)
-        is_alike = in_input <= younger and effects.writes == self._lowered.nodes[token[0]].effects.writes
+        in_input = self._left_by_input(trips)[position].get((token, counter), younger + 1)
+        is_alike = in_input <= younger and effects.writes == self._site.code[token[0]].writes
         return is_alike or not self._wanted(effects, counter)
 
     @cached_property
-    def _relied_on(self) -> dict[int, list[tuple[Effects, str, int]]]:
-        sources = defaultdict(list)
-        for op, node in enumerate(self._lowered.nodes):
+    def _relied_on(self) -> dict[int | None, list[tuple[Effects, str, int]]]:
+        sources: dict[int | None, list[tuple[Effects, str, int]]] = defaultdict(list)
+        for node in (part for each in self._lowered.nodes for part in each.parts):
             if node.effects.accesses or node.has(Trait.BARRIER, Trait.FENCE, Trait.DS):
                 for (source, counter), place in self._places.items():
                     if reliance(self._site, source, node.effects) is not Reliance.NEVER:
-                        sources[op].append((source, counter, place))
+                        sources[node.position].append((source, counter, place))
         return sources
 
     @cached_property
@@ -76,10 +78,13 @@ class Borders:
     def _is_wanted(self, effects: Effects, counter: str) -> bool:
         return self._aftermath.wants(effects, counter)
 
-    def _left_by_input(self, trips: int) -> dict[tuple[Hashable, str], int]:
-        while len(self._left) <= trips:
-            ops = {node.position: op for op, node in enumerate(self._lowered.nodes)}
+    def _left_by_input(self, trips: int) -> dict[int | None, dict[tuple[Hashable, str], int]]:
+        """At the position of each branch of the last trip, and (under None) at its end."""
+        while len(self._left) < trips:
+            left: dict[int | None, dict[tuple[Hashable, str], int]] = {}
             for position, effects in enumerate(self._site.code):
-                self._input.run((ops.get(position), len(self._left) - 1), effects)
-            self._left.append(self._input.in_order.younger())
-        return self._left[trips]
+                self._input.run((position, len(self._left)), effects)
+                if Trait.BRANCH in effects.traits:
+                    left[position] = self._input.in_order.younger()
+            self._left.append(left | {None: self._input.in_order.younger()})
+        return self._left[trips - 1]

@@ -23,6 +23,7 @@ class Walk:
         self._counters = resume(self._machine, in_flight)
         self._issued: dict[Hashable, Effects] = {effects: effects for effects, _ in in_flight}
         self._loading: dict[Register, list[Hashable]] = {}
+        self._jumping: dict[Hashable, Walk] = {}  # by label
         for effects in self._issued.values():  # on different paths, several may load one register
             for register in effects.writes if Trait.LOAD in effects.traits else ():
                 self._loading.setdefault(register, []).append(effects)
@@ -30,7 +31,7 @@ class Walk:
     def copy(self) -> "Walk":
         twin = copy(self)
         twin._counters, twin._loading = self._counters.copy(), dict(self._loading)
-        twin._issued = dict(self._issued)
+        twin._issued, twin._jumping = dict(self._issued), {}
         return twin
 
     def run(self, number: int, steps: Sequence[Step]) -> None:
@@ -51,16 +52,24 @@ class Walk:
                     bridge.counts[counter] = 0
             ahead._follow(number, steps, await_early)
 
-    def leave(self, last: Step, trips: int) -> None:
-        """Has the `last` step wait for what the code after the loop does not expect to be in flight."""
+    def leave(self, last: Step, trips: int, position: int | None = None) -> None:
+        """Has the `last` step wait for what the code after the loop does not expect to be in flight.
+
+        The last trip ends early if it leaves by the side exit at `position`.
+        """
         for counter, count in last.counts.items():
             self._counters.wait(counter, count)
         for (token, counter), younger in sorted(self._counters.younger().items(), key=lambda item: item[1]):
             is_in_flight = self._counters.count_for(token, counter) is not None
             if is_in_flight and not self._borders.may_stay(
-                token, self._issued[token], counter, younger, trips
+                token, self._issued[token], counter, younger, trips, position
             ):
                 self._complete(last, counter, token)
+
+    def _join(self, other: "Walk") -> None:
+        self._counters.join(other._counters)
+        for register, tokens in other._loading.items():
+            self._loading[register] = list(dict.fromkeys((*self._loading.get(register, ()), *tokens)))
 
     def _complete(self, step: Step, counter: str, token: Hashable) -> None:
         count = self._counters.count_for(token, counter)
@@ -73,14 +82,15 @@ class Walk:
     ) -> None:
         machine, counters, loading = self._machine, self._counters, self._loading
         for step in steps:
+            if step.label is not None:
+                self._join(self._jumping.pop(step.label))
             for counter, count in step.counts.items():
                 counters.wait(counter, count)
             for counter, source, stage in step.awaits:
                 complete(step, counter, source if isinstance(source, Effects) else (source, number - stage))
             if (effects := step.effects) is None:
                 continue
-            assert step.op is not None
-            for counter, inherited in self._borders.due(step.op, number - step.stage):
+            for counter, inherited in self._borders.due(step.position, number - step.stage):
                 complete(step, counter, inherited)
             for register in loading.keys() & {
                 *effects.reads,
@@ -95,8 +105,10 @@ class Walk:
             for counter, count in waits_for(effects).items() if Trait.WAITCNT in effects.traits else ():
                 counters.wait(counter, count)
             if counts := counts_of(machine, effects):
-                token = step.op, number - step.stage
+                token = step.position, number - step.stage
                 self._issued[token] = effects
                 counters.issue(token, counts)
                 if Trait.LOAD in effects.traits:
                     loading.update((register, [token]) for register in effects.writes)
+            if step.jump is not None:
+                self._jumping.setdefault(step.jump, self.copy())._join(self)

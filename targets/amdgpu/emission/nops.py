@@ -1,6 +1,6 @@
 """Derives `s_nop` from the wait states that the steps need, spending idle slots where there are any."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
@@ -10,6 +10,8 @@ from shadowfill.ir.amdgpu.syntax import parse_instruction
 from shadowfill.targets.amdgpu.effects import Effects, Role, Trait
 from shadowfill.targets.amdgpu.emission.steps import Step
 from shadowfill.targets.amdgpu.lowering.site import Site, is_opaque, leaves_function
+
+HAZARD_HORIZON = 64  # steps; no hazard reaches further
 
 
 class Entry(NamedTuple):
@@ -29,11 +31,13 @@ def with_waits_as_steps(site: Site, steps: Sequence[Step]) -> list[Step]:
             counts = " ".join(
                 f"{name}({step.counts[name]})" for name in site.machine.counters if name in step.counts
             )
-            result.append(Step(site.machine.decode(parse_instruction(f"s_waitcnt {counts}")), idle=idle))
+            result.append(
+                Step(site.machine.decode(parse_instruction(f"s_waitcnt {counts}")), step.position, idle=idle)
+            )
             idle = 0
         elif step.effects is None:
             idle += step.slot is not None
-        if step.effects:
+        if step.effects or step.label is not None:
             result.append(replace(step, idle=idle))
             idle = 0
     return [*result, Step(None, idle=idle)]
@@ -65,17 +69,37 @@ class Padder:
             for path in self._site.paths_after:
                 self.pad_entry([*steps, *self._outside(path, self._length)])
 
-    def pad_return(self, steps: Sequence[Entry]) -> None:
+    def pad_return(self, leading: Sequence[Entry], onward: Sequence[Entry]) -> None:
         """A path that comes back to the block meets the new steps, not the old code."""
         for path in self._site.paths_after:
-            if (first := self._site.code[0]) in path:
-                self.pad([*steps, *self._outside(path[: path.index(first)], self._length), *steps])
+            for first in filter(path.__contains__, self._site.blocks[self._site.index][:1]):
+                self.pad([*leading, *self._outside(path[: path.index(first)], self._length), *onward])
 
     def _outside(self, path: Sequence[Effects], start: int) -> list[Entry]:
         places = accumulate(map(self._machine.slots, path), initial=start)
         return [Entry(Step(effects), place, False) for effects, place in zip(path, places, strict=False)]
 
     def pad(self, path: Sequence[Entry]) -> None:
+        """Also on the ways on which a branch within the path jumps."""
+        self._pad_straight(path)
+        for index, entry in enumerate(path):
+            if entry.step.jump is not None:
+                lead = path[max(0, index - HAZARD_HORIZON) : index + 1]
+                for onward in self._ways(path, _landing(path, index), self._machine.max_wait_states):
+                    self._pad_straight([*lead, *onward])
+
+    def _ways(self, path: Sequence[Entry], start: int, slots: int) -> Iterator[Sequence[Entry]]:
+        """From `start` on, until so many wait states have passed."""
+        stop = start
+        while stop < len(path) and slots > 0:
+            step, stop = path[stop].step, stop + 1
+            slots -= self._machine.slots(step.effects) if step.effects else 0
+            if step.jump is not None:
+                for onward in self._ways(path, _landing(path, stop - 1), slots):
+                    yield [*path[start:stop], *onward]
+        yield path[start:stop]
+
+    def _pad_straight(self, path: Sequence[Entry]) -> None:
         machine = self._machine
         producers: list[int] = []
         run: list[Effects] = []
@@ -127,13 +151,19 @@ class Padder:
         return gap if gap >= 0 else gap + self._length
 
     def _add_nops(self, path: Sequence[Entry], first: int, second: int, lacking: int) -> None:
-        open_steps = [entry.step for entry in reversed(path[first + 1 : second + 1]) if entry.takes_nops]
+        between = reversed(path[first + 1 : second + 1])
+        open_steps = [entry.step for entry in between if entry.takes_nops and entry.step.label is None]
         for step in open_steps:
             spent = max(0, min(lacking, step.idle - step.nops))
             step.nops += spent
             lacking -= spent
         if open_steps:
             open_steps[0].nops += lacking
+
+
+def _landing(path: Sequence[Entry], branch: int) -> int:
+    label = path[branch].step.jump
+    return next((index for index in range(branch, len(path)) if path[index].step.label is label), len(path))
 
 
 @lru_cache(4096)

@@ -25,7 +25,7 @@ class Aftermath:
     def _exposed(self, counter: str) -> list[Effects] | None:
         """What runs after the block until a wait covers all of it; None if that could be anything."""
         site = self._site
-        if site.is_open_ended(site.index):
+        if site.falls_off:
             return None
         exposed, seen, unvisited = [], set(site.exits), list(site.exits)
         while unvisited:

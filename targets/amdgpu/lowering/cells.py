@@ -61,6 +61,23 @@ class Cells:
         return self.of_read.get((position, operand.reads[0])) if operand.reads else None
 
 
+@dataclass(frozen=True)
+class ValueFlow:
+    """For code in which a read need not take the latest write.
+
+    By position and register, `sources` has the writer of each read, and `kept` the earlier writer of whose
+    value a write leaves a part. `pinned` values are read later, and `masks` are read beside the operands.
+    """
+
+    sources: Mapping[_Value, int] = field(default_factory=dict)
+    kept: Mapping[_Value, int] = field(default_factory=dict)
+    pinned: Sequence[_Value] = ()
+    masks: Mapping[int, Sequence[Register]] = field(default_factory=dict)
+
+
+_PLAIN = ValueFlow()
+
+
 def read_before_written(code: Sequence[Effects]) -> frozenset[Register]:
     inputs: set[Register] = set()
     written: set[Register] = set()
@@ -71,15 +88,27 @@ def read_before_written(code: Sequence[Effects]) -> frozenset[Register]:
 
 
 def lift(
-    code: Sequence[Effects], live_at_end: frozenset[Register], whole_wave: WholeWave, use_agprs: bool
+    code: Sequence[Effects],
+    live_at_end: frozenset[Register],
+    whole_wave: WholeWave,
+    use_agprs: bool,
+    flow: ValueFlow = _PLAIN,
 ) -> Cells:
     glue: UnionFind[_Value] = UnionFind()
-    pinned: list[_Value] = []
+    pinned = list(flow.pinned)
+    for (position, register), earlier in flow.kept.items():
+        glue.union((position, register), (earlier, register))
+        pinned += [(earlier, register)] * (earlier == _ENTRY)
     operands: list[tuple[_Value, Effects, Field]] = []
     sources: dict[_Value, _Value] = {}
     latest: dict[Register, int] = {}
     for position, effects in enumerate(code):
-        read = {register: (latest.get(register, _ENTRY), register) for register in effects.reads}
+        read = {
+            register: (flow.sources.get((position, register), latest.get(register, _ENTRY)), register)
+            for register in (*effects.reads, *flow.masks.get(position, ()))
+        }
+        if mask := flow.masks.get(position):
+            glue.union(*map(read.__getitem__, mask))
         sources |= {(position, register): value for register, value in read.items()}
         pinned += [value for value in read.values() if value[0] == _ENTRY]
         pinned += _fixed_values(effects, position, read)

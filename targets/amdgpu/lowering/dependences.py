@@ -181,7 +181,7 @@ class Dependences:
     def _add_fence_edges(self, target: int) -> None:
         """The branch that ends the body is no fence: the problem pins it instead."""
         node, seen = self._trace[target], self._seen
-        is_inner_branch = node.has(Trait.BRANCH) and node is not self._nodes[-1]
+        is_inner_branch = node.has(Trait.BRANCH) and node is not self._nodes[-1] and not self._site.is_path
         is_binding_hint = node.has(Trait.HINT) and not self._freedom.cross_hints
         if node.has(Trait.FENCE, Trait.WAITCNT) or is_inner_branch or is_binding_hint:
             self._order((1 << target) - 1, target, "fence")
@@ -256,9 +256,9 @@ def _unread_writes(trace: Sequence[Node], size: int) -> set[int]:
     """The ops whose SCC is overwritten in the same iteration before anything reads it."""
     unread, writer = set(), None
     for index, node in enumerate(trace[:size]):
-        if "scc" in node.effects.read_set or node.has(Trait.OPAQUE):
+        if Cell("scc") in node.reads or node.has(Trait.OPAQUE):
             writer = None
-        if "scc" in node.effects.write_set:
+        if Cell("scc") in node.writes:
             if writer is not None:
                 unread.add(writer)
             writer = index

@@ -62,7 +62,7 @@ def offer_of(lowered: Lowered, permission: Permission) -> Offer:
     readers: dict[int, set[int | None]] = defaultdict(set)
     writers: dict[Cell, int] = {}
     fence = -1
-    for index, node in enumerate(nodes):
+    for index, node in enumerate(() if site.is_path else nodes):  # a path's blocks are contracted beforehand
         for writer in sorted({writers[cell] for cell in node.reads if cell in writers}):
             readers[writer].add(index)
             if writer > fence and (found := _contraction(lowered, writer, index, permission)):

@@ -58,6 +58,13 @@ class Counters(Generic[Token]):
         twin._outstanding.update((name, dict(tokens)) for name, tokens in self._outstanding.items())
         return twin
 
+    def join(self, other: "Counters[Token]") -> None:
+        """Where two ways meet, a token has the fewer ops behind it."""
+        for (token, counter), younger in other.younger().items():
+            number, outstanding = self._issued[counter] - younger, self._outstanding[counter]
+            outstanding[token] = max(number, outstanding.get(token, number))
+        self._unordered |= other._unordered
+
     def younger(self) -> dict[tuple[Token, str], int]:
         return {
             (token, counter): self._issued[counter] - number

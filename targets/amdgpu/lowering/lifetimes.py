@@ -14,6 +14,7 @@ from shadowfill.ir.problem import Schedule
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.errata import shift_amount, unfit_shift_amounts
 from shadowfill.targets.amdgpu.lowering.cells import FILES, Cell, Group
+from shadowfill.targets.amdgpu.lowering.paths import PathSite
 from shadowfill.targets.amdgpu.lowering.problem import Lowered
 from shadowfill.targets.amdgpu.lowering.whole_wave import whole_wave_registers
 from shadowfill.targets.amdgpu.machine import Machine
@@ -64,7 +65,7 @@ def _unfit_places(lowered: Lowered) -> dict[int, frozenset[Place]]:
     """By group, the registers that an erratum keeps it out of, or whose lanes that are off are in use."""
     site, unfit = lowered.site, defaultdict[int | None, set[Register]](set)
     amounts: frozenset[Register] = frozenset()
-    for node in lowered.nodes:
+    for node in (part for each in lowered.nodes for part in each.parts):
         if amount := shift_amount(site.machine.chip, node.effects):
             amounts = amounts or unfit_shift_amounts(site.machine.chip, site.function)
             unfit[lowered.cells.read(node.position, amount).group] |= amounts
@@ -101,7 +102,11 @@ def _spans(lowered: Lowered, schedule: Schedule) -> tuple[dict[Cell, list[Span]]
     clause_ends = dict(_clause_ends(lowered, schedule))
     for index, (node, time) in enumerate(zip(lowered.nodes, schedule.times, strict=False)):
         form = node.whole if node.merge in schedule.merged else node.effects
-        clobbers = node.has(Trait.MATRIX) or any(operand.early_clobber for operand in form.fields)
+        clobbers = (
+            bool(node.members)
+            or node.has(Trait.MATRIX)
+            or any(operand.early_clobber for operand in form.fields)
+        )
         read_until = max(time + clobbers, clause_ends.get(index, 0))
         for cell in node.reads:
             end = max(read_until, time + _slots_until_free(machine, form, cell.register, False))
@@ -117,13 +122,16 @@ def _spans(lowered: Lowered, schedule: Schedule) -> tuple[dict[Cell, list[Span]]
             )
         for cell in _unread_halves(lowered, node.position) if form is not node.effects else ():
             spans[cell].append((time - 1, time))
-    windows = {}
+    windows, site = {}, lowered.site
+    at_side_exits = [site.live_at[at] for at in site.trace.side_exits] if isinstance(site, PathSite) else []
     for cell, time in born.items():
         if cell in inputs and lowered.site.is_loop:
             spans[cell].append((time, inputs[cell] + ii))
         if cell.group is None and (file := register_file(cell.register)) in FILES:
             opens = inputs.get(cell, time if cell.register in lowered.live_in else -_NEVER)
             closes = time if cell.register in lowered.live_out else _NEVER
+            if any(cell.register in live for live in at_side_exits):  # an epilogue may start at any time
+                opens, closes = _NEVER, -_NEVER
             windows[Place(file, int(cell.register[1:]))] = opens, closes
     # What the block never writes is taken throughout if it is live.
     return {cell: held for cell, held in spans.items() if cell in born or cell.group is not None}, windows

@@ -32,6 +32,8 @@ def addresses(site: Site, trace: Sequence[Effects]) -> Iterator[list[AccessAddre
     uniform = set(site.uniform_at_entry)
     writer: dict[Register, int] = {}
     for position, effects in enumerate(trace):
+        if site.is_path:  # a write may leave lanes as they were
+            uniform.clear()
         yield [
             AccessAddress(
                 access,

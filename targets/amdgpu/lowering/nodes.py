@@ -1,6 +1,6 @@
 """The ops of a problem: a block's instructions without their padding, packed ones as two halves."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from itertools import count
 
@@ -18,7 +18,11 @@ SplitProver = Callable[[Effects, Machine], frozenset[str]]
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """`whole` is the instruction at `position` in the block, and `effects` that or a half of it."""
+    """`whole` is the instruction at `position` in the block, and `effects` that or a half of it.
+
+    It runs with EXEC set to its `mask`, if it has one. A guarded region is the node of its first branch, with
+    all its `members`; each of those `awaits` (counter, position) of the accesses that are made within it.
+    """
 
     position: int
     effects: Effects
@@ -26,19 +30,29 @@ class Node:
     reads: tuple[Cell, ...]
     writes: tuple[Cell, ...]
     merge: int | None = None
+    mask: tuple[Cell, ...] = ()
+    members: tuple["Node", ...] = ()
+    awaits: tuple[tuple[str, int], ...] = ()
+
+    @property
+    def parts(self) -> tuple["Node", ...]:
+        return self.members or (self,)
 
     def has(self, *traits: Trait) -> bool:
         return not self.effects.traits.isdisjoint(traits)
 
 
-def build_nodes(site: Site, cells: Cells, kept_waits: frozenset[int], prove: SplitProver) -> list[Node]:
+def build_nodes(
+    site: Site, cells: Cells, kept_waits: frozenset[int], prove: SplitProver, unsplit: Container[int] = ()
+) -> list[Node]:
     """Halves stand in an order that is legal, so the nodes read as a program."""
     merges = count()
     nodes = []
     for position, whole in enumerate(site.code):
         if whole.is_padding and position not in kept_waits:
             continue
-        parts = [site.machine.decode(half) for half in _legal_halves(site, cells, position, prove)]
+        split = () if position in unsplit else _legal_halves(site, cells, position, prove)
+        parts = list(map(site.machine.decode, split))
         merge = next(merges) if parts else None
         for effects in parts or [whole]:
             reads = tuple(cells.read(position, register) for register in dict.fromkeys(effects.reads))

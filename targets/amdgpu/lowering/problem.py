@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from shadowfill.ir.amdgpu.syntax import register_file
@@ -10,14 +10,17 @@ from shadowfill.ir.instruction import Register
 from shadowfill.ir.problem import Clause, Edge, Merge, Op, Problem, Value
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.cells import FILES, Cell, Cells, lift, read_before_written
-from shadowfill.targets.amdgpu.lowering.dependences import Dependences, wait_states
+from shadowfill.targets.amdgpu.lowering.dependences import Dependences, Read, wait_states
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
+from shadowfill.targets.amdgpu.lowering.guarded import Collapsed
 from shadowfill.targets.amdgpu.lowering.inflight import InFlight, in_flight_at_entry
 from shadowfill.targets.amdgpu.lowering.liveness import live_after
 from shadowfill.targets.amdgpu.lowering.nodes import Node, SplitProver, build_nodes
+from shadowfill.targets.amdgpu.lowering.paths import PathSite
 from shadowfill.targets.amdgpu.lowering.pressure import SETS
 from shadowfill.targets.amdgpu.lowering.site import Site, is_opaque
 from shadowfill.targets.amdgpu.lowering.waits import WaitFinder, Waits, edges_of_kept_waits, waits_to_keep
+from shadowfill.targets.amdgpu.lowering.webs import Webs
 from shadowfill.targets.amdgpu.lowering.whole_wave import whole_wave_registers
 from shadowfill.targets.amdgpu.occupancy import registers_named
 
@@ -35,6 +38,13 @@ class Lowered:
     inherited: Mapping[int, Effects]
     live_in: frozenset[Register]
     live_out: frozenset[Register]
+    awaited: Mapping[int, int] = field(
+        default_factory=dict
+    )  # by wait, the position of its source in a region
+
+    @property
+    def is_framed(self) -> bool:
+        return self.freedom.is_framed or self.site.is_path
 
     @property
     def extra_cycles(self) -> int:
@@ -42,6 +52,8 @@ class Lowered:
 
 
 def lower(site: Site, freedom: Freedom, prove: SplitProver) -> Lowered:
+    if isinstance(site, PathSite):
+        return _lower_path(site, freedom, prove)
     is_in_place = not freedom.is_framed and len(site.trip) == 1
     at_entry = in_flight_at_entry(site) if len(site.trip) == 1 else {}
     in_flight = at_entry if is_in_place else {}  # a frame waits for these outside the kernel
@@ -66,7 +78,9 @@ def lower(site: Site, freedom: Freedom, prove: SplitProver) -> Lowered:
     else:
         end = len(nodes) if last is None else last
         found = WaitFinder(site, nodes, dependences, end if is_in_place else None).find(in_flight)
-    values, edges = _values(site, cells, nodes, dependences, live_in - written)
+    values, edges = _values(
+        site, cells, nodes, dependences.reads, list(dependences.edges()), live_in - written
+    )
     edges += [*found.edges, *_spacing_of_opaque_ops(site, nodes)]
     if nodes[-1].has(Trait.MARK) or any(need.op == len(nodes) for wait in found.waits for need in wait.needs):
         edges += [Edge(index, len(ops), _cycles_held(op), kind="order") for index, op in enumerate(ops)]
@@ -86,6 +100,35 @@ def lower(site: Site, freedom: Freedom, prove: SplitProver) -> Lowered:
         max_stages=freedom.max_stages,
     )
     return Lowered(site, freedom, cells, nodes, problem, at_entry, found.inherited, live_in, live_out)
+
+
+def _lower_path(site: PathSite, freedom: Freedom, prove: SplitProver) -> Lowered:
+    """It always has a frame. Setting EXEC is free here, since the order decides how often it is needed."""
+    webs = Webs(site, freedom)
+    flat = webs.nodes(prove)
+    dependences = Dependences(site, flat, freedom)
+    collapsed = Collapsed(site, flat, WaitFinder(site, flat, dependences, None).find({}).waits)
+    nodes, written = collapsed.nodes, {register for effects in site.code for register in effects.writes}
+    live_out = frozenset().union(*site.live.values())
+    reads, given = collapsed.reads(dependences.reads), collapsed.edges(dependences.edges())
+    values, edges = _values(site, webs.cells, nodes, reads, given, webs.inputs - written)
+    problem = Problem(
+        resources=site.machine.resources,
+        ops=tuple(collapsed.op(node, _op(site, node, minds_neighbours=False)) for node in nodes),
+        edges=tuple(edges),
+        values=tuple(values),
+        limits=freedom.limits,
+        merges=tuple(_merges(site, nodes)),
+        waits=tuple(collapsed.waits),
+        counters=site.machine.counters,
+        clauses=tuple(_clauses(site, nodes)) if site.xnack else (),
+        last=len(nodes) - 1,
+        max_stages=freedom.max_stages,
+    )
+    in_flight = in_flight_at_entry(site)
+    return Lowered(
+        site, freedom, webs.cells, nodes, problem, in_flight, {}, webs.inputs, live_out, collapsed.awaited
+    )
 
 
 def reuse_edges(lowered: Lowered, unroll: int) -> Iterator[Edge]:
@@ -141,11 +184,16 @@ def _merges(site: Site, nodes: Sequence[Node]) -> Iterator[Merge]:
 
 
 def _values(
-    site: Site, cells: Cells, nodes: Sequence[Node], dependences: Dependences, untouched: frozenset[Register]
+    site: Site,
+    cells: Cells,
+    nodes: Sequence[Node],
+    reads: Sequence[Read],
+    given: Sequence[Edge],
+    untouched: frozenset[Register],
 ) -> tuple[list[Value], list[Edge]]:
     """The registers that one op writes for the same readers are one value, and data edges name it."""
     readers: dict[tuple[int, Cell], set[tuple[int, int]]] = defaultdict(set)
-    for read in dependences.reads:
+    for read in reads:
         readers[read.writer, read.cell].add((read.reader, read.distance))
     alike: dict[tuple[int, frozenset[tuple[int, int]]], list[Cell]] = defaultdict(list)
     for writer, node in enumerate(nodes):
@@ -156,7 +204,6 @@ def _values(
     def weights(members: Sequence[Cell]) -> dict[str, int]:
         return dict(Counter(name for cell in members for name in _sets_of(cells, cell)))
 
-    given = list(dependences.edges())
     data = {(edge.source, edge.target, edge.distance): edge for edge in given if edge.kind == "data"}
     files = site.machine.chip.registers
     sizes = {"v": files.vgpr, "a": files.agpr, "s": files.sgpr}

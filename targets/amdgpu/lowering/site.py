@@ -1,6 +1,6 @@
 """A block in its function: what runs before it and after it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,9 +14,13 @@ EXEC = frozenset({"exec_lo", "exec_hi"})
 _ALIGNMENTS = (".p2align", ".align", ".balign")
 
 
+def is_alignment(effects: Effects) -> bool:
+    return effects.instruction.mnemonic.startswith(_ALIGNMENTS)
+
+
 def is_opaque(effects: Effects) -> bool:
     """Alignment is filled with `s_nop`, so it hides no effects."""
-    return Trait.OPAQUE in effects.traits and not effects.instruction.mnemonic.startswith(_ALIGNMENTS)
+    return Trait.OPAQUE in effects.traits and not is_alignment(effects)
 
 
 def is_call(effects: Effects) -> bool:
@@ -60,8 +64,18 @@ class Site:
         return self.index in self.function.blocks[self.trip[-1]].successors
 
     @property
+    def is_path(self) -> bool:
+        """Whether `code` is a trace of all the loop's blocks, with its masks and branches accounted for."""
+        return False
+
+    @property
+    def conditional(self) -> Collection[int]:
+        """The positions in `code` that an iteration may pass by."""
+        return ()
+
+    @property
     def entries(self) -> list[int]:
-        return [index for index in self.function.predecessors[self.index] if index != self.trip[-1]]
+        return [index for index in self.function.predecessors[self.index] if index not in self.trip]
 
     @property
     def exits(self) -> list[int]:
@@ -72,6 +86,10 @@ class Site:
         code = self.blocks[index]
         block = self.function.blocks[index]
         return block.falls_off or (bool(code) and leaves_function(code[-1]) and not block.successors)
+
+    @property
+    def falls_off(self) -> bool:
+        return any(map(self.is_open_ended, self.trip))
 
     @cached_property
     def paths_before(self) -> list[list[Effects]]:

@@ -1,6 +1,6 @@
-"""How often a loop of one block runs, where constants in the text decide it. Only timing rests on this."""
+"""How often a loop runs, where constants in the text decide it. Only timing rests on this."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 
 import numpy as np
 
@@ -15,8 +15,8 @@ _ALL_LANES = dict.fromkeys(EXEC, WORD)
 _Constants = set[tuple[Register, int]]
 
 
-def trip_count(flow: ControlFlow, loop: int) -> int | None:
-    """`MOST_TRIPS` stands for that many or more."""
+def trip_count(flow: ControlFlow, trip: Sequence[int], loop: Container[int] = ()) -> int | None:
+    """On the way `trip` through the blocks of its `loop`. `MOST_TRIPS` stands for that many or more."""
 
     def transfer(constants: _Constants, effects: Effects, _: int) -> None:
         if Trait.SALU in effects.traits or any(
@@ -33,18 +33,23 @@ def trip_count(flow: ControlFlow, loop: int) -> int | None:
         return frozenset(constants)
 
     states = flow.settle({0: ()}, transfer)
-    entries = [index for index in flow.function.predecessors[loop] if index != loop and index in states]
+    sources = flow.function.predecessors[trip[0]]
+    entries = [index for index in sources if index not in trip and index not in loop and index in states]
     if not entries:
         return None
     constants = frozenset.intersection(*(after(index, states[index]) for index in entries))
-    branch = flow.blocks[loop][-1]
     for trips in range(1, MOST_TRIPS):
-        constants = after(loop, constants)
-        tested = [dict(constants).get(register) for register in branch.reads]
-        if not tested or None in tested:
-            return None
-        if any(tested) != branch.opcode.endswith(("1", "nz")):
-            return trips
+        for index in trip:
+            constants, block = after(index, constants), flow.function.blocks[index]
+            stays = [to in trip or to in loop for to in block.successors]
+            if all(stays) and not block.falls_off and trip[1:]:
+                continue
+            branch = flow.blocks[index][-1]
+            tested = [dict(constants).get(register) for register in branch.reads]
+            if not tested or None in tested:
+                return None
+            if (any(tested) == branch.opcode.endswith(("1", "nz"))) != stays[0]:
+                return trips
     return MOST_TRIPS
 
 

@@ -138,7 +138,13 @@ class WaitFinder:
         return tuple(needs)
 
     def _follows(self, earlier: Iterable[int], op: int) -> bool:
-        return any(first == op or (first < op and self._dependences.precedes(first, op)) for first in earlier)
+        return any(
+            first == op or (first < op and self._dependences.precedes(first, op) and self._always_runs(first))
+            for first in earlier
+        )
+
+    def _always_runs(self, op: int) -> bool:
+        return self._nodes[op % len(self._nodes)].position not in self._site.conditional
 
     def _relying(self, source: Effects, place: int, op: int | None) -> Iterator[int]:
         """The first run after `place` of each op that relies on `source`, up to a fence.
@@ -164,7 +170,7 @@ class WaitFinder:
                 yield from islice((run for run in runs if self._dependences.may_overlap(op, run)), 1)
             elif known[index] is not Reliance.NEVER:
                 yield first
-                if node.has(Trait.FENCE):
+                if node.has(Trait.FENCE) and self._always_runs(index):
                     return
 
     def _keep_younger(self, source: int, counter: str) -> Iterator[Edge]:
