@@ -10,7 +10,7 @@ from shadowfill.ir.imports import load
 if TYPE_CHECKING:
     from shadowfill.auditing import audit
     from shadowfill.calibrating import calibrate
-    from shadowfill.commands import analyze, solve, verify
+    from shadowfill.commands import analyze, disassemble, solve, verify
     from shadowfill.flows.results import LoopResult, Result
     from shadowfill.ir.errors import InputError
     from shadowfill.ir.problem import Problem, Schedule
@@ -24,6 +24,7 @@ __all__ = [
     "analyze",
     "audit",
     "calibrate",
+    "disassemble",
     "solve",
     "verify",
 ]
@@ -37,6 +38,7 @@ _HOMES = {
     "analyze": "commands",
     "audit": "auditing",
     "calibrate": "calibrating",
+    "disassemble": "commands",
     "solve": "commands",
     "verify": "commands",
 }

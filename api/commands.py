@@ -3,12 +3,15 @@
 import threading
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from shadowfill.flows.choice import flow_for
+from shadowfill.flows.choice import flow_for, flow_name
+from shadowfill.flows.options import Options
 from shadowfill.flows.outputs import input_files, refuse_unusable, write_outputs
 from shadowfill.flows.results import Result
-from shadowfill.ir.files import read_text
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.errors import InputError
+from shadowfill.ir.files import OBJECT_SUFFIXES, read_code, write_text
 from shadowfill.ir.imports import load
 from shadowfill.session import Listener, make_budget, make_options, until_interrupted
 
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
     from shadowfill.flows.verification import Verification
 
 File = str | PathLike[str]
+
+_ASSEMBLY_SUFFIXES = (".s", ".asm", ".amdgcn")
 
 
 def solve(
@@ -35,27 +40,38 @@ def solve(
     chosen = make_options(options)
     budget = make_budget(chosen, stop, listener)
     source, out, graph = Path(file), _path(output), _path(emit_graph)
-    text = read_text(source)
+    content = read_code(source)
     inputs = input_files([source], chosen)
     refuse_unusable(inputs, [out, graph])
-
-    def work() -> Result:
-        suffix = out.suffix.lower() if out else ""
-        return flow_for(source, text, chosen).solve(str(file), text, chosen, budget, suffix)
-
-    result = until_interrupted(work, budget)
+    suffix = out.suffix.lower() if out else ""
+    result = until_interrupted(lambda: _solved(str(file), content, chosen, budget, suffix), budget)
     write_outputs(result, inputs, out, graph)
     return result
+
+
+def _solved(path: str, content: str | bytes, options: Options, budget: Budget, suffix: str) -> Result:
+    if isinstance(content, bytes):
+        links = suffix not in _ASSEMBLY_SUFFIXES
+        return cast(Result, load("flows.code_objects").solve(path, content, options, budget, links=links))
+    flow = flow_for(Path(path), content, options)
+    if suffix not in OBJECT_SUFFIXES:
+        return flow.solve(path, content, options, budget, suffix)
+    if flow_name(Path(path).suffix.lower(), content, options) != "amdgpu":
+        raise InputError("only AMDGPU assembly can be written as a code object", path=path)
+    return cast(Result, load("flows.code_objects").solve_and_link(path, content, options, budget))
 
 
 def analyze(file: File, *, emit_graph: File | None = None, **options: Any) -> Result:
     """The cycles, lower bound and faults of each loop of `file` as it stands. Raises InputError."""
     chosen = make_options(options)
     source, graph = Path(file), _path(emit_graph)
-    text = read_text(source)
+    content = read_code(source)
     inputs = input_files([source], chosen)
     refuse_unusable(inputs, [graph])
-    result = flow_for(source, text, chosen).analyze(str(file), text, chosen)
+    if isinstance(content, bytes):
+        result: Result = load("flows.code_objects").analyze(str(file), content, chosen)
+    else:
+        result = flow_for(source, content, chosen).analyze(str(file), content, chosen)
     write_outputs(result, inputs, None, graph)
     return result
 
@@ -64,14 +80,27 @@ def verify(
     before: File, after: File, *, stop: threading.Event | None = None, **options: Any
 ) -> "Verification":
     """Whether `after` is a legal replacement for `before`. Raises InputError."""
-    verification = load("flows.verification")
     chosen = make_options(options)
     budget = make_budget(chosen, stop, None)
-    old, new = read_text(Path(before)), read_text(Path(after))
+    old, new = read_code(Path(before)), read_code(Path(after))
+    verification = load("flows.code_objects" if bytes in (type(old), type(new)) else "flows.verification")
     verdict: Verification = until_interrupted(
         lambda: verification.verify(str(before), old, str(after), new, chosen, budget), budget
     )
     return verdict
+
+
+def disassemble(file: File, output: File | None = None, *, mcpu: str | None = None) -> str:
+    """The assembly of a code object, whose lines the other commands name. Raises InputError."""
+    source, out = Path(file), _path(output)
+    content = read_code(source)
+    if isinstance(content, str):
+        raise InputError("this is neither a code object nor an offload bundle", path=str(file))
+    refuse_unusable([source], [out])
+    text: str = load("flows.code_objects").open_object(str(file), content, mcpu).text
+    if out:
+        write_text(out, text)
+    return text
 
 
 def _path(file: File | None) -> Path | None:

@@ -19,7 +19,11 @@ from shadowfill.flows.results import Result
 from shadowfill.ir.files import write_text
 
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="Assembly (.s, .amdgcn), .mir, .ll or a loop graph (.json).")
+    Path,
+    typer.Argument(
+        metavar="FILE",
+        help="Assembly (.s, .amdgcn), a code object (.hsaco, .co), .mir, .ll or a loop graph (.json).",
+    ),
 ]
 Output = Annotated[
     Path | None,
@@ -74,6 +78,7 @@ def solve(
     Examples:
       shadowfill solve attn.s -o fast.s
       shadowfill solve attn.s -o fast.s --max-stages 1 --keep-registers
+      shadowfill solve attn.hsaco -o fast.hsaco
       shadowfill solve k.ll --mcpu neoverse-n1 -o k.s
       shadowfill solve loop.json --limit fpr=6 --sweep fpr --json
     """
@@ -158,5 +163,8 @@ def _finish(
     if as_json:
         say_json(result.to_json())
     else:
-        say([*summary(result, is_solved=is_solved), *(f"Wrote {path}." for path in written)])
+        lines = [
+            f"Line numbers are those of `shadowfill disassemble {result.path}`."
+        ] * result.is_disassembled
+        say([*summary(result, is_solved=is_solved), *lines, *(f"Wrote {path}." for path in written)])
     raise typer.Exit(result.exit_status)

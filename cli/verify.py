@@ -35,7 +35,8 @@ def verify(
 ) -> None:
     """Prove or refute that AFTER may replace BEFORE.
 
-    Both are AMDGPU assembly or MIR. The verdict is ok (exit 0), wrong (1) or unknown (3).
+    Both are AMDGPU assembly or code objects, or both MIR.
+    The verdict is ok (exit 0), wrong (1) or unknown (3).
 
     \b
     Examples:

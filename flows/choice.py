@@ -52,7 +52,7 @@ def flow_name(suffix: str, text: str, options: Options) -> str:
     if suffix not in (".s", ".asm"):
         raise InputError(
             "cannot tell what kind of file this is",
-            hint="name it .s or .amdgcn (assembly), .mir, .ll or .json (a loop graph)",
+            hint="it is no code object; name it .s or .amdgcn (assembly), .mir, .ll or .json (a loop graph)",
         )
     return "cpu" if options.mcpu or options.target or _ARM_ASSEMBLY.search(text) else "amdgpu"
 

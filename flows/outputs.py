@@ -11,7 +11,7 @@ from pathlib import Path
 from shadowfill.flows.options import Options
 from shadowfill.flows.results import Result
 from shadowfill.ir.errors import InputError
-from shadowfill.ir.files import write_text
+from shadowfill.ir.files import is_code_object, write_bytes, write_text
 from shadowfill.ir.graph_writer import write_graph
 from shadowfill.ir.graphviz import write_dot
 from shadowfill.ir.problem import Problem, Schedule
@@ -38,7 +38,7 @@ def input_files(sources: Iterable[Path], options: Options) -> list[Path]:
 
 def _included(path: Path) -> list[str]:
     with suppress(OSError):  # whoever needs the file says why it cannot be read
-        if path.is_file():  # a pipe can be read only once
+        if path.is_file() and not is_code_object(path):  # a pipe can be read only once
             return list(map(os.fsdecode, _INCLUDE.findall(path.read_bytes())))
     return []
 
@@ -106,10 +106,15 @@ def _nth(path: Path, n: int) -> Path:
 def write_outputs(
     result: Result, inputs: Sequence[Path], output: Path | None, emit_graph: Path | None
 ) -> None:
-    texts = [result.text, *result.candidates] if output and result.text is not None else []
+    texts: list[str | bytes] = []
+    if output and result.text is not None:
+        texts += result.objects or (result.text, *result.candidates)
     if emit_graph:
         texts += [graph_text(it.problem, it.schedule, emit_graph.suffix) for it in result.loops if it.problem]
     paths = output_paths(result, output, emit_graph)
     refuse_unusable(inputs, paths)
     for path, text in zip(paths, texts, strict=True):
-        write_text(path, text)
+        if isinstance(text, bytes):
+            write_bytes(path, text)
+        else:
+            write_text(path, text)

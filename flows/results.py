@@ -93,7 +93,11 @@ class LoopResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """`text` is the checked output of `solve`, and `candidates` any others that were asked for."""
+    """`text` is the checked output of `solve`, and `candidates` any others that were asked for.
+
+    Where the output is a code object, `objects` are the files for `text` and then for the `candidates`.
+    If the input `is_disassembled`, line numbers are those of its assembly.
+    """
 
     path: str
     target: str | None
@@ -101,6 +105,8 @@ class Result:
     findings: tuple[Finding, ...] = ()
     text: str | None = field(default=None, repr=False)
     candidates: tuple[str, ...] = field(default=(), repr=False)
+    objects: tuple[bytes, ...] = field(default=(), repr=False)
+    is_disassembled: bool = False
 
     @property
     def exit_status(self) -> int:

@@ -9,11 +9,11 @@ from pathlib import Path
 from shadowfill.ir.errors import InputError
 
 ELF_MAGIC, BUNDLE_MAGIC, COMPRESSED_BUNDLE_MAGIC = b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"
+OBJECT_SUFFIXES = (".hsaco", ".co")
 MAX_BINARY_BYTES = 256_000_000
 
 # A line of text may begin with the last of them, but its version does not go on with a null.
 _BINARY = re.compile(b"%b|%b|%b.\0" % (ELF_MAGIC, BUNDLE_MAGIC, COMPRESSED_BUNDLE_MAGIC), re.S)
-_OBJECT_SUFFIXES = (".hsaco", ".co")
 _LONE_CR = re.compile(r"\r(?!\n)")
 
 
@@ -28,7 +28,7 @@ def read_code(path: Path) -> str | bytes:
     try:
         with path.open("rb") as file:
             data = file.read(len(BUNDLE_MAGIC))
-            if not _BINARY.match(data):
+            if not _begins_object(data, path):
                 return _decoded(data + file.read(), path)
             if os.fstat(file.fileno()).st_size <= MAX_BINARY_BYTES:
                 return data + file.read()
@@ -37,8 +37,14 @@ def read_code(path: Path) -> str | bytes:
     raise InputError(f"the file is larger than the limit of {MAX_BINARY_BYTES // 10**6} MB", path=str(path))
 
 
-def names_code_object(path: Path) -> bool:
-    return path.suffix.lower() in _OBJECT_SUFFIXES
+def is_code_object(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _begins_object(file.read(len(BUNDLE_MAGIC)), path)
+
+
+def _begins_object(start: bytes, path: Path) -> bool:
+    """One whose first bytes are damaged is known by its name."""
+    return bool(_BINARY.match(start)) or (path.suffix.lower() in OBJECT_SUFFIXES and b"\0" in start)
 
 
 def _decoded(data: bytes, path: Path) -> str:

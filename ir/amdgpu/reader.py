@@ -280,8 +280,9 @@ class _Reader:
             kernels = _SYMBOL.findall(text)
             sizes = re.findall(r"\.max_flat_workgroup_size:[ \t]*(\d{1,9})", text)
             pairs = zip(kernels, sizes, strict=True) if len(kernels) == len(sizes) else ()
-            self.workgroup_sizes = {kernel.removesuffix(".kd"): int(size) for kernel, size in pairs}
-            self.workgroup_shapes = dict(_required_shapes(text))
+            found = {kernel.removesuffix(".kd"): int(size) for kernel, size in pairs}
+            self.workgroup_sizes = (self.workgroup_sizes or {}) | found  # a linked object may have several
+            self.workgroup_shapes.update(_required_shapes(text))
 
     def _value(self, expression: str) -> int | str:
         value = evaluate(expression, self.symbols.values)

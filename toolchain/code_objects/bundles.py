@@ -27,10 +27,14 @@ class Bundle:
     parts: Mapping[str, bytes]
     compression: tuple[int, int] | None = None
 
+    @property
+    def targets(self) -> dict[str, str]:
+        """The chip and features of each part that is for an AMD GPU."""
+        return {name: name[name.index("-gfx") + 1 :] for name in self.parts if "-gfx" in name}
+
     def choose(self, mcpu: str | None) -> str:
         """The part for a chip, or for a chip with its features, as in `gfx942:xnack-`."""
-        targets = {name: name[name.index("-gfx") + 1 :] for name in self.parts if "-gfx" in name}
-        wanted = (mcpu.lower(),) if mcpu else CHIPS
+        targets, wanted = self.targets, (mcpu.lower(),) if mcpu else CHIPS
         chosen = [name for name, target in targets.items() if mcpu and target in wanted] or [
             name for name, target in targets.items() if target.partition(":")[0] in wanted
         ]
