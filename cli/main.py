@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from shadowfill.cli import audit, bench, calibrate, disassemble, scheduling, targets, verify
+from shadowfill.cli import audit, bench, calibrate, disassemble, recorded, scheduling, targets, verify
 from shadowfill.cli.children import end_children
 from shadowfill.cli.terminal import say, warn
 from shadowfill.ir.errors import InputError, diagnostic
@@ -31,6 +31,7 @@ app.command()(verify.verify)
 app.command()(disassemble.disassemble)
 app.command()(audit.audit)
 app.command()(bench.bench)
+app.command()(recorded.solve_recorded)
 app.command()(targets.targets)
 app.command()(calibrate.calibrate)
 

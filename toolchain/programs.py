@@ -1,5 +1,6 @@
 """Finds and runs LLVM's programs."""
 
+import os
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from shadowfill.ir.errors import InputError
 
 LLVM_RELEASE = 22
 _DEBIAN_PACKAGES = {"clang": "clang", "clang++": "clang", "ld.lld": "lld"}
+_USUAL_ROCM = "/opt/rocm"
 
 
 class ToolError(Exception):
@@ -20,14 +22,17 @@ class ToolError(Exception):
 
 
 def find(name: str, chosen: str | None = None) -> str:
-    """The path of an LLVM program, unless the user has `chosen` a build."""
-    for candidate in [chosen] if chosen else [f"{name}-{LLVM_RELEASE}", name]:
+    """The path of an LLVM program, on PATH or in ROCm's own folder, unless the user has `chosen` a build."""
+    roots = filter(None, (os.environ.get("ROCM_PATH"), _USUAL_ROCM))
+    rocms = (f"{root}/{folder}/bin/{name}" for root in roots for folder in ("llvm", "lib/llvm"))
+    for candidate in [chosen] if chosen else [f"{name}-{LLVM_RELEASE}", name, *rocms]:
         if path := shutil.which(candidate):
             return path
     if chosen:
         raise InputError(f"`{chosen}` is not a program that can be run")
     package = f"{_DEBIAN_PACKAGES.get(name, 'llvm')}-{LLVM_RELEASE}"
-    raise InputError(f"this needs LLVM's {name}, which is not on PATH", hint=f"apt-get install {package}")
+    hint = f"apt-get install {package}, or set ROCM_PATH to ROCm's folder"
+    raise InputError(f"this needs LLVM's {name}, which is not on PATH", hint=hint)
 
 
 def run(command: Sequence[str], stdin: str = "", seconds: float = 60.0) -> "subprocess.CompletedProcess[str]":

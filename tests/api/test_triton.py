@@ -15,6 +15,8 @@ import triton.language as tl
 from triton.backends.compiler import GPUTarget
 
 import shadowfill
+from shadowfill import triton_hook
+from shadowfill.flows.kernel_cache import SolvedKernel
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "triton-and-hip.md").read_text()
 # A heuristic ends by itself, so no result depends on the speed of the machine.
@@ -29,6 +31,8 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("TRITON_DEFAULT_FP_FUSION", "1")
     monkeypatch.setattr(triton.knobs.runtime, "add_stages_inspection_hook", None)
     monkeypatch.chdir(tmp_path)
+    yield
+    shadowfill.triton.disable()
 
 
 @pytest.fixture
@@ -93,7 +97,7 @@ def test_the_code_object_holds_the_faster_loop(chip, solves):
 @pytest.mark.parametrize(("speedup", "cycles", "is_taken"), [(1.2, 150, True), (1.0, 50, False)])
 def test_the_compute_units_clocks_say_what_is_faster(speedup, cycles, is_taken, monkeypatch):
     loop = {"baseline_cycles": 100, "cycles": cycles, "compute_unit": {"speedup": speedup}}
-    monkeypatch.setattr(shadowfill.triton, "_solve", lambda text, _: (f"{text}\n; solved\n", [loop]))
+    monkeypatch.setattr(triton_hook, "_solve", lambda text, _: SolvedKernel(f"{text}\n; solved\n", [loop]))
     shadowfill.triton.enable()
     assert ("; solved" in compiled().asm["amdgcn"]) == is_taken
 
@@ -127,7 +131,7 @@ def test_the_key_for_tritons_caches_follows_the_options_and_the_target_file():
 
 def test_both_caches_forget_what_other_sources_wrote_under_the_same_version(tmp_path, monkeypatch):
     source, solves = tmp_path / "rules.py", []
-    monkeypatch.setattr(shadowfill.triton, "_solve", lambda text, _: solves.append(text) or (text, []))
+    monkeypatch.setattr(triton_hook, "_solve", lambda text, _: solves.append(text) or SolvedKernel(text, []))
     monkeypatch.setattr("shadowfill.ir.release._source_files", lambda: [source])
     for rules, solved in (("old", 1), ("old", 1), ("new", 2)):
         source.write_text(rules)
@@ -166,7 +170,7 @@ def test_a_failing_solver_leaves_the_original(solver, warning, entries, tmp_path
     program.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(program))
     if warning == "timed out":
-        monkeypatch.setattr(shadowfill.triton, "_GRACE_SECONDS", 0)
+        monkeypatch.setattr(triton_hook, "_GRACE_SECONDS", 0)
     shadowfill.triton.enable(time_limit=0.1)
     with pytest.warns(shadowfill.triton.KernelKept, match=warning):
         assert compiled().asm["hsaco"] == plain.asm["hsaco"]
