@@ -100,7 +100,7 @@ def test_data_pointers_calls_and_features_come_back(target, version):
     text = assert_comes_back(assembled(hip_assembly(target, version)))
     assert f'--{target}"' in text and f"code_object_version {version}" in text
     assert re.search(r"s_add_u32 s\d+, s\d+, _Z5twicef@rel32@lo\+4", text)
-    assert ".quad _Z6squaref+0" in text
+    assert ".quad _Z6squaref\n" in text
 
 
 def test_files_that_were_linked_together_keep_their_notes_padding_and_local_symbols():

@@ -77,7 +77,7 @@ class _Assembly:
                 cause = f"the address that is made of the PC at {others[0]:#x} is not understood"
                 raise InputError(f"{cause}, and may lead to data that linking would move")
         self.pointers = {
-            address: "{}{:+}".format(*((symbol, addend) if symbol else self.places.name(addend)))
+            address: _sum(symbol, addend) if symbol else _sum(*self.places.name(addend))
             for address, (symbol, addend) in sorted(code_object.relocations.items())
         }
         self._kernels = {one.address for one in code_object.kernels.values()}
@@ -197,6 +197,10 @@ class _Assembly:
             uses_vcc = any(not one.text or "vcc" in one.text or "pc_b64" in one.text for one in own)
         data = self.code_object.bytes_at(descriptor, DESCRIPTOR_BYTES)
         return descriptor_fields(data, target, uses_vcc=uses_vcc)
+
+
+def _sum(label: str, offset: int) -> str:
+    return f"{label}{offset:+}" if offset else label
 
 
 def _bindings(symbols: Sequence[ElfSymbol], *, of_descriptors: bool) -> Iterator[str]:

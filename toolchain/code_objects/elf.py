@@ -32,7 +32,7 @@ CHIP_NUMBERS = {
 }
 _FEATURES = {"sramecc": 10, "xnack": 8}  # two bits each: unsupported, any, off, on
 _HSA_ABI, _VERSIONS = 64, range(4, 7)
-_METADATA_NOTE, _ABS64, _RELATIVE64 = 32, 3, 13
+_METADATA_NOTE, _ABS64, _RELATIVE64 = "32", 3, 13
 _MOST_SECTIONS, _MOST_ENTRIES, _LONGEST_NAME, _LARGEST_ALIGNMENT = 4096, 100_000, 65_536, 2**16
 _NOT_CONTENT = (".relro_padding", ".eh_frame", ".eh_frame_hdr", PADDING_SECTION)
 _LINKERS_TYPES = (
@@ -269,7 +269,7 @@ def _notes(elf: ELFFile) -> Iterator[Mapping[str, Any]]:
     """A build ID is left out: it is a digest of the old code."""
     for section in elf.iter_sections():
         for note in section.iter_notes() if isinstance(section, NoteSection) else ():
-            if (note["n_name"], note["n_type"]) == ("AMDGPU", _METADATA_NOTE):
+            if note["n_name"] == "AMDGPU" and str(note["n_type"]) == _METADATA_NOTE:
                 yield dict(msgpack.unpackb(note["n_descdata"]))
             elif note["n_type"] != "NT_GNU_BUILD_ID":
                 raise InputError(f"its note of type {note['n_type']} cannot be carried over")
