@@ -78,6 +78,7 @@ def bench(
     loop: shared.Loop = None,
     max_stages: shared.MaxStages = None,
     keep_registers: shared.KeepRegisters = False,
+    no_remove: shared.NoRemove = None,
     limit: shared.Limit = None,
     occupancy: shared.Occupancy = None,
     lds_bytes: LdsBytes = None,

@@ -4,13 +4,14 @@ import time
 from dataclasses import replace
 
 from shadowfill.flows.amdgpu import descriptions
-from shadowfill.flows.amdgpu.bounding import relax
 from shadowfill.flows.amdgpu.permissions import why_skipped
 from shadowfill.flows.amdgpu.regions import Region, read_source, regions_of
 from shadowfill.flows.amdgpu.register_limits import register_limits_for
+from shadowfill.flows.amdgpu.removal import Versions
 from shadowfill.flows.amdgpu.scores import Scores
 from shadowfill.flows.options import Options
 from shadowfill.flows.results import LoopResult, Result
+from shadowfill.ir.budget import Budget
 from shadowfill.oracle.lint import lint
 
 
@@ -29,10 +30,7 @@ def _analyzed(region: Region, options: Options) -> LoopResult:
     if reason := why_skipped(region):
         return replace(loop, reason=reason)
     registers, scores = register_limits_for(region, options), Scores(region, options)
-    relaxed = relax(region.site, registers, options)
-    loop = descriptions.with_scores(
-        descriptions.with_bound(loop, relaxed, relaxed.bound), scores, scores, registers
-    )
-    return replace(
-        descriptions.with_stalls(loop, scores), problem=relaxed.problem, seconds=time.monotonic() - started
-    )
+    versions = Versions(scores, registers, Budget.of(options.time_limit))
+    loop = descriptions.with_scores(versions.with_bound(loop), scores, scores, registers, versions.unit_bound)
+    loop = versions.with_advice(descriptions.with_stalls(loop, scores))
+    return replace(loop, seconds=time.monotonic() - started)

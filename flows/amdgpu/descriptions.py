@@ -6,13 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from shadowfill.flows.amdgpu.bottlenecks import access_entries, access_notes, bottleneck
-from shadowfill.flows.amdgpu.bounding import Relaxed
 from shadowfill.flows.amdgpu.regions import Region
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits, register_limits_for
 from shadowfill.flows.amdgpu.scores import LATENCIES, Scores
 from shadowfill.flows.options import Options
 from shadowfill.flows.results import LoopResult, UnitFigures
-from shadowfill.ir.problem import Bound
 from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
 from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.multiply_add import shape_of
@@ -55,10 +53,6 @@ def set_aside(region: Region, options: Options, cause: str) -> LoopResult:
     if before.sets_over(registers.asked):
         return replace(loop, status="unknown")
     return with_scores(loop, before, before, registers)
-
-
-def with_bound(loop: LoopResult, relaxed: Relaxed, bound: Bound) -> LoopResult:
-    return replace(loop, lower_bound=bound.cycles - relaxed.surplus, limited_by=bound.reason)
 
 
 def with_scores(

@@ -4,15 +4,15 @@ import time
 from dataclasses import replace
 
 from shadowfill.flows.amdgpu import descriptions
-from shadowfill.flows.amdgpu.bounding import Relaxed, relax
+from shadowfill.flows.amdgpu.bounding import Relaxed
 from shadowfill.flows.amdgpu.candidates import Candidate, Candidates, SearchHistory
 from shadowfill.flows.amdgpu.frame_cost import frame_cost, with_frame_cost
 from shadowfill.flows.amdgpu.origins import origins
-from shadowfill.flows.amdgpu.permissions import body_of, why_skipped
+from shadowfill.flows.amdgpu.permissions import why_skipped
 from shadowfill.flows.amdgpu.reasons import OUT_OF_TIME, why_unchanged
 from shadowfill.flows.amdgpu.regions import Region
-from shadowfill.flows.amdgpu.register_limits import RegisterLimits, register_limits_for
-from shadowfill.flows.amdgpu.rewriting import rewrite
+from shadowfill.flows.amdgpu.register_limits import register_limits_for
+from shadowfill.flows.amdgpu.removal import Versions
 from shadowfill.flows.amdgpu.scores import Scores
 from shadowfill.flows.options import Options
 from shadowfill.flows.results import LoopResult
@@ -42,24 +42,24 @@ def solved(
         cycles = before.cycles
         history.is_unfinished = True
         return replace(loop, reason=OUT_OF_TIME, baseline_cycles=cycles, cycles=cycles), []
-    relaxed = relax(body_of(region, registers, options), registers, options)
+    versions = Versions(before, registers, budget)
+    relaxed = versions.given.relaxed
     if options.sweep:
         refuse_unknown_set(relaxed.problem, "--sweep", options.sweep)
     share = budget.part(_SEARCH_SHARE_WITH_SWEEP) if options.sweep else budget
     is_of_unit = before.has_unit and options.objective == "unit"
     share.report(
         cycles=before.cycles,
-        bound=relaxed.bound.cycles - relaxed.surplus,
+        bound=versions.bound().cycles,
         clocks=round(before.clocks) if is_of_unit else None,
-        clock_bound=int(before.bound.clocks) if is_of_unit else None,
+        clock_bound=int((versions.unit_bound or before.bound).clocks) if is_of_unit else None,
     )
     candidates = Candidates(original, before, registers.asked, share, history)
-    report = rewrite(before, relaxed, registers, candidates, share)
+    report = versions.search(original, candidates, share)
     rewrites = candidates.checked(options.candidates)
 
-    bound = relaxed.unrolled(report.bound, rewrites[0].scores.unroll) if rewrites else report.bound
     loop = replace(
-        descriptions.with_bound(loop, relaxed, bound), problem=relaxed.problem, notes=(*report.notes,)
+        versions.with_bound(loop, rewrites[0].scores.unroll if rewrites else 1), notes=(*report.notes,)
     )
     if options.scheduler == "optimal":
         history.credit = report.credit.with_records(history.credit.engines)
@@ -68,9 +68,9 @@ def solved(
     else:
         loop = replace(loop, details={"heuristics": {options.scheduler: report.heuristic}})
     if rewrites:
-        loop = _with_rewrite(loop, before, rewrites, registers, candidates)
+        loop = versions.with_removal(_with_rewrite(loop, versions, rewrites, candidates), rewrites[0])
     elif candidates.baseline:
-        loop = descriptions.with_scores(loop, before, before, registers)
+        loop = descriptions.with_scores(loop, before, before, registers, versions.unit_bound)
         reason = candidates.why_not_better(before) or why_unchanged(
             loop, before, registers, is_unfinished=history.is_unfinished
         )
@@ -100,16 +100,13 @@ def solved(
 
 
 def _with_rewrite(
-    loop: LoopResult,
-    before: Scores,
-    rewrites: list[Candidate],
-    registers: RegisterLimits,
-    candidates: Candidates,
+    loop: LoopResult, versions: Versions, rewrites: list[Candidate], candidates: Candidates
 ) -> LoopResult:
+    before, registers = versions.given.scores, versions.given.registers
     best, notes = rewrites[0], []
     details: dict[str, object] = {}
     loop = replace(
-        descriptions.with_scores(loop, before, best.scores, registers),
+        descriptions.with_scores(loop, before, best.scores, registers, versions.unit_bound),
         reason=candidates.why_not_better(best.scores),
     )
     after = best.scores.drawing

@@ -9,6 +9,7 @@ from shadowfill.flows.amdgpu.block_search import SearchReport
 from shadowfill.flows.amdgpu.bounding import Relaxed, relax
 from shadowfill.flows.amdgpu.candidates import Candidate, Candidates, check_in_time
 from shadowfill.flows.amdgpu.origins import origins
+from shadowfill.flows.amdgpu.permissions import body_of
 from shadowfill.flows.amdgpu.regions import Region
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.flows.amdgpu.rewriting import rewrite
@@ -55,7 +56,8 @@ class Version:
 
     @cached_property
     def relaxed(self) -> Relaxed:
-        return relax(self.scores.region.site, self.registers, self.scores.options)
+        options = self.scores.options
+        return relax(body_of(self.scores.region, self.registers, options), self.registers, options)
 
     def bound(self, unroll: int = 1) -> Bound:
         found = self.relaxed.unrolled(self.proved or self.relaxed.bound, unroll)
@@ -77,7 +79,7 @@ class Versions:
 
     @property
     def _all(self) -> list[Version]:
-        return [*self._lean, self.given]
+        return [self.given, *self._lean]
 
     def bound(self, unroll: int = 1) -> Bound:
         """On one wave's cycles."""
@@ -203,6 +205,8 @@ def _version(before: Scores, registers: RegisterLimits, lean: Lean) -> Version:
         return [effects.instruction.line for effects in code if Trait.NOP not in effects.traits]
 
     region = lean_region(before.region, lean)
+    own_block = dict(zip(before.region.blocks, region.blocks, strict=True))
+    region = replace(region, trip=tuple(own_block[index] for index in before.region.site.trip))
     given = [line for index in before.region.blocks for line in lines(lean.blocks[index])]
     own = dict(zip(lines(region.code), given, strict=False))
     return Version(Scores(region, before.options), registers, lean.removed, own, before.region.lines_added)

@@ -83,17 +83,17 @@ class _WholeJudge:
     def _shortest_way(self, site: PathSite) -> Scores:
         """Through the input, past all that the new loop can pass by too."""
         if self._shortest is None:
-            given, optional = (self._candidates.baseline or self.before).region, site.optional_blocks
+            given = (self._candidates.baseline or self.before).region
+            # Code that was hoisted may have a block of its own, which the input lacks.
+            as_given = dict(zip(self.before.region.blocks, given.blocks, strict=True))
+            optional, last = {as_given[index] for index in site.optional_blocks}, as_given[site.trip[-1]]
             assert given.loop
 
             def weight(index: int) -> int:
-                return len(site.blocks[index]) * (-1 if index in optional else 1)
+                return len(given.site.blocks[index]) * (-1 if index in optional else 1)
 
             trip = heaviest_trip(
-                given.function,
-                given.loop,
-                weight,
-                site.trip[-1] if site.trip[-1] not in optional else site.index,
+                given.function, given.loop, weight, last if last not in optional else given.blocks[0]
             )
             self._shortest = Scores(replace(given, trip=tuple(trip)), self.before.options)
         return self._shortest
