@@ -25,7 +25,7 @@ class Excerpts:
     def __init__(self, machine: Machine, program: Program):
         self._machine, self._program = machine, program
         self._spans = [_span(program, function) for function in program.functions]
-        self._entries = list(_metadata_entries(program.lines))
+        self._entries = [*_metadata_entries(program.lines), *_descriptors(program.lines)]
         self._file_names = [at for at, line in enumerate(program.lines) if line.code.startswith(".file")]
         listed = {at for entry, _ in self._entries for at in entry}
         self._tail = [at for at in range(self._spans[-1].stop, len(program.lines)) if at not in listed]
@@ -97,6 +97,14 @@ def _span(program: Program, function: Function) -> range:
     first, last = (bisect_left(lines, one.line, key=lambda line: line.number) for one in (code[0], code[-1]))
     labelled = (at for at in range(first, -1, -1) if function.name in label_names(lines[at]))
     return range(next(labelled, 0), last + 1)
+
+
+def _descriptors(lines: Sequence[Line]) -> Iterator[tuple[range, str]]:
+    """The lines of each, with its symbol. A code object's all come behind its code."""
+    starts = (at for at, line in enumerate(lines) if line.code.startswith(".amdhsa_kernel"))
+    ends = (at for at, line in enumerate(lines) if line.code == ".end_amdhsa_kernel")
+    for start, end in zip(starts, ends, strict=False):
+        yield range(start, end + 1), f"{lines[start].code.split()[-1]}.kd"
 
 
 def _metadata_entries(lines: Sequence[Line]) -> Iterator[tuple[range, str]]:

@@ -44,8 +44,7 @@ def reached(file):
 def test_the_object_that_is_written_holds_the_faster_loop_and_all_else():
     (loop,) = shadowfill.solve("k.hsaco", "fast.hsaco", **QUICK).loops
     assert loop.cycles < loop.baseline_cycles == shadowfill.analyze("k.s").loops[0].cycles
-    Path("listing.s").write_text(output_of("llvm-objdump-22", "-d", "fast.hsaco"))
-    written = shadowfill.analyze("listing.s", mcpu="gfx942")
+    written = shadowfill.analyze("fast.hsaco")
     assert [one.cycles for one in written.loops] == [loop.cycles * loop.unroll] and not written.findings
     assert symbols("fast.hsaco") == symbols("k.hsaco")
     assert reached("fast.hsaco") == reached("k.hsaco") and len(reached("k.hsaco")) > 5
