@@ -8,7 +8,7 @@ chains are long, each further pass repeats an earlier one with the iterations re
 
 from bisect import bisect, insort
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import networkx as nx
@@ -54,6 +54,23 @@ def check_expansion(
     return None
 
 
+def changed_surroundings(before: MirFunction, after: MirFunction, loop: int) -> str | None:
+    """Blocks outside the loop may differ only in which block of the loop they name."""
+    outside = {block.number: block for block in before.blocks if block.number != loop}
+
+    def shape(block: MirBlock, inside: Container[int | None]) -> Hashable:
+        def operand(each: MirOperand) -> Hashable:
+            return "the loop" if each.block in inside else each
+
+        code = tuple((each.opcode, each.memory, *map(operand, each.operands)) for each in block.instructions)
+        return code, tuple("the loop" if number in inside else number for number in block.successors)
+
+    region = {block.number for block in after.blocks} - outside.keys()
+    kept = {block.number: shape(block, region) for block in after.blocks if block.number in outside}
+    changed = (block for number, block in outside.items() if kept.get(number) != shape(block, {loop}))
+    return next((f"{block.label}, outside the loop, has changed" for block in changed), None)
+
+
 class _Comparison:
     def __init__(
         self, before: MirFunction, after: MirFunction, loop: int, table: CpuTable, aliasing: Aliasing
@@ -69,7 +86,8 @@ class _Comparison:
         self.unmoved: dict[int, int] = {}
 
     def check(self) -> None:
-        self._check_surroundings()
+        if fault := changed_surroundings(self.before, self.after, self.loop.number):
+            raise _FaultError(fault)
         for each in (each for block in self.region.values() for each in block.instructions):
             if any(
                 (pointer_of(access) or "").startswith("%") or "!" in access.text for access in each.memory
@@ -78,7 +96,7 @@ class _Comparison:
         read = {o.text for block in self.outside.values() for each in block.instructions for o in each.uses}
         results = sorted(name for name in read & self.written if name.startswith("%"))
         kernel = _on_cycles(self.region)
-        most_trips = len(self.region) + len(kernel) * (_phi_depth([self.loop]) + _phi_depth(kernel) + 2)
+        most_trips = len(self.region) + len(kernel) * (phi_depth([self.loop]) + phi_depth(kernel) + 2)
         swapped: set[tuple[MirInstruction, MirInstruction, int]] = set()
         for source in self.before.predecessors(self.loop):
             for trips in range(1, most_trips + 1) if source is not self.loop else ():
@@ -93,21 +111,6 @@ class _Comparison:
         ):
             if self._must_stay_in_order(first, second, distance):
                 raise _FaultError(f"`{second.text}`, {distance} iterations on, has passed `{first.text}`")
-
-    def _check_surroundings(self) -> None:
-        def shape(block: MirBlock, inside: Mapping[int, object]) -> Hashable:
-            def operand(each: MirOperand) -> Hashable:
-                return "the loop" if each.block in inside else each
-
-            code = tuple(
-                (each.opcode, each.memory, *map(operand, each.operands)) for each in block.instructions
-            )
-            return code, tuple("the loop" if number in inside else number for number in block.successors)
-
-        kept = {b.number: shape(b, self.region) for b in self.after.blocks if b.number in self.outside}
-        for number, block in self.outside.items():
-            if kept.get(number) != shape(block, {self.loop.number: self.loop}):
-                raise _FaultError(f"{block.label}, outside the loop, has changed")
 
     def _run_plain(self, source: int, trips: int) -> _Trace:
         trace = _Trace()
@@ -238,7 +241,7 @@ def _on_cycles(region: Mapping[int, MirBlock]) -> list[MirBlock]:
     return [region[number] for cycle in nx.simple_cycles(flow) for number in cycle]
 
 
-def _phi_depth(loop: Sequence[MirBlock]) -> int:
+def phi_depth(loop: Sequence[MirBlock]) -> int:
     """The most PHIs of a loop that a value passes through in a row, with only moves between them."""
     numbers = {block.number for block in loop}
     links = {}

@@ -7,7 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from shadowfill.flows.cpu import assembly
-from shadowfill.flows.cpu.kernels import KernelPlan, after_warm_up, ordered_kernels, scheduled_kernels
+from shadowfill.flows.cpu.kernels import (
+    KernelPlan,
+    after_warm_up,
+    ordered_kernels,
+    peeled_kernels,
+    scheduled_kernels,
+)
 from shadowfill.flows.cpu.output import CpuOutput
 from shadowfill.flows.options import Options
 from shadowfill.flows.results import LoopResult, Result
@@ -91,7 +97,10 @@ def _solved(
 
     plans = []
     if _seeks_order(options):
-        plans += ordered_kernels(loop, source.table, problem_of, budget.part(_ORDER_SHARE))
+        share = budget.part(_ORDER_SHARE)
+        if options.max_stages != 1:
+            plans += peeled_kernels(source.file, loop, source.table, problem_of, share)
+        plans += ordered_kernels(loop, source.table, problem_of, share)
     result = _result(source, loop, options, budget)
     if not (result.problem and result.schedule):
         return result, []

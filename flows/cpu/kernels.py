@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.issue import KernelOrder
+from shadowfill.ir.mir.code import MirFile
+from shadowfill.ir.mir.reader import read_mir
 from shadowfill.ir.problem import Problem, Schedule
+from shadowfill.oracle.peeling import fills_its_lanes
 from shadowfill.targets.cpu.expansion import copy_free_unroll
 from shadowfill.targets.cpu.issue import IssuedLoop, issued_loop, within_iteration
-from shadowfill.targets.cpu.loops import MirLoop
+from shadowfill.targets.cpu.loops import MirLoop, loop_at
 from shadowfill.targets.cpu.moves import with_lap_moves, with_tied_moves
 from shadowfill.targets.cpu.pairs import kept_apart
+from shadowfill.targets.cpu.peeling import peeled
 from shadowfill.targets.cpu.table import CpuTable
 
 _MOST_UNROLLED = 8
@@ -23,7 +27,8 @@ _MOVE_COST, _COPY_COST = 0.7, 2.0
 class KernelPlan:
     """With `issues`, the schedule's slots are positions in an order, and these are their cycles.
 
-    `pairs` are the ops that llc is meant to merge.
+    `pairs` are the ops that llc is meant to merge. If it `is_peeled`, the loop is what is left of the
+    file's once that has lost its last iteration.
     """
 
     loop: MirLoop
@@ -31,6 +36,7 @@ class KernelPlan:
     unroll: int = 1
     issues: tuple[int, ...] | None = None
     pairs: frozenset[int] = frozenset()
+    is_peeled: bool = False
 
     def unmerged(self, table: CpuTable) -> "KernelPlan":
         return replace(self, loop=kept_apart(self.loop, table, self.pairs))
@@ -63,10 +69,10 @@ def ordered_kernels(
     loop = with_tied_moves(loop, table, within_iteration(lower(loop)))
     problem = lower(loop)
     issued = issued_loop(loop, problem, table)
-    if loop.is_tail_predicated and problem.max_stages > 1:
-        # Only a kernel of one stage can leave its predicates to the hardware.
+    if loop.is_tail_predicated:  # only a kernel of one stage can leave its predicate to the hardware
         flat = replace(issued.ordering, problem=replace(issued.ordering.problem, max_stages=1))
-        yield from _plan(loop, issued, order_kernel(flat, budget.part(1 / 3), 1, _COPY_COST))
+        yield from _plan(loop, issued, order_kernel(flat, budget, 1, _COPY_COST))
+        return
     rolled = order_kernel(issued.ordering, budget.part(1 / 3), 1, _MOVE_COST)
     moved, places = with_lap_moves(loop, table, issued.of_body(rolled.places), len(rolled.places))
     if moved is loop:
@@ -80,6 +86,18 @@ def ordered_kernels(
     if _may_unroll(loop, problem):
         found = order_kernel(issued.ordering, budget, _MOST_UNROLLED_IN_ORDER, _COPY_COST, rolled.places)
         yield from _plan(loop, issued, found, min(found.laps, _MOST_UNROLLED_IN_ORDER))
+
+
+def peeled_kernels(
+    file: MirFile, loop: MirLoop, table: CpuTable, lower: Callable[[MirLoop], Problem], budget: Budget
+) -> Iterator[KernelPlan]:
+    """For a tail-predicated loop, the orders of all its iterations but the last."""
+    if not loop.is_tail_predicated or not fills_its_lanes(loop.function, loop.block.number):
+        return
+    if text := peeled(file, loop):
+        function = read_mir(text, file.path).function(loop.function.name)
+        rest = loop_at(function, function.block(loop.block.number), table)
+        yield from (replace(plan, is_peeled=True) for plan in ordered_kernels(rest, table, lower, budget))
 
 
 def _may_unroll(loop: MirLoop, problem: Problem) -> bool:

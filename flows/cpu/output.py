@@ -11,10 +11,12 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.mir.code import MirFile
 from shadowfill.ir.mir.reader import read_mir
 from shadowfill.oracle.expansion import check_expansion
+from shadowfill.oracle.peeling import check_peeling
 from shadowfill.targets.cpu.expansion import expand
-from shadowfill.targets.cpu.loops import MirLoop, Skipped
+from shadowfill.targets.cpu.loops import MirLoop, Skipped, loop_at
 from shadowfill.targets.cpu.lowering import addresses_of
 from shadowfill.targets.cpu.mending import mended
+from shadowfill.targets.cpu.peeling import peeled
 from shadowfill.toolchain import handback
 from shadowfill.toolchain.cpu_source import CpuSource
 from shadowfill.toolchain.listing import FinishedLoop, Listing
@@ -23,7 +25,7 @@ from shadowfill.toolchain.mca import Mca
 from shadowfill.toolchain.programs import ToolError
 
 _NOISE = 0.02  # a smaller change is no gain, and no loss
-_UNROLL_COST = 0.015  # what each further copy of a kernel must gain
+_COPY_GAIN = 0.015  # what each further copy of the body must gain
 
 Plans = Mapping[int, KernelPlan]  # by the loop's place in the file
 
@@ -37,7 +39,7 @@ class _Trial:
 
     @property
     def cost(self) -> float:
-        return self.cycles * (1 + _UNROLL_COST * (self.plan.unroll - 1))
+        return self.cycles * (1 + _COPY_GAIN * (self.plan.unroll - 1 + self.plan.is_peeled))
 
 
 class CpuOutput:
@@ -93,6 +95,14 @@ class CpuOutput:
             cycles[index] = total / (plan.unroll if plan else 1) if total and not is_miscounted else None
         return cycles
 
+    def _peeled(self, file: MirFile, plan: KernelPlan) -> MirFile:
+        if not plan.is_peeled:
+            return file
+        function = file.function(plan.loop.function.name)
+        text = peeled(file, loop_at(function, function.block(plan.loop.block.number), self.source.table))
+        assert text
+        return read_mir(text, file.path)
+
     def _expanded(self, file: MirFile, plan: KernelPlan) -> MirFile:
         """Expanding an earlier loop has moved this one's lines, so it is looked up again."""
         function = file.function(plan.loop.function.name)
@@ -103,7 +113,7 @@ class CpuOutput:
         """Only once llc has refused the whole is it worth a run for each loop."""
         file = self.source.file
         for plan in plans.values():
-            file = self._expanded(file, plan)
+            file = self._expanded(self._peeled(file, plan), plan)
         try:
             listing = self._finished(file.text) if plans else self.baseline
         except ToolError as error:
@@ -125,22 +135,23 @@ class CpuOutput:
         before = self.before[index]
         return bool(cycles and before and cycles < (1 - _NOISE) * before)
 
+    def _judged(self, file: MirFile, plan: KernelPlan) -> tuple[MirFile, str | None]:
+        """The file with this kernel, and the checker's first fault."""
+        shorter, table, number = self._peeled(file, plan), self.source.table, plan.loop.block.number
+        expanded = self._expanded(shorter, plan)
+        given, before, after = (each.function(plan.loop.function.name) for each in (file, shorter, expanded))
+        addresses = addresses_of(file, given, table)
+        fault = check_peeling(given, before, number, table) if plan.is_peeled else None
+        assume = self.options.assume_no_alias
+        return expanded, fault or check_expansion(before, after, number, table, addresses, assume)
+
     def _checked(self) -> tuple[MirFile, dict[int, KernelPlan]]:
         """The file with each loop's fastest kernel that the checker passes."""
-        file, table, plans = self.source.file, self.source.table, {}
+        file, plans = self.source.file, {}
         for index, trials in self.trials.items():
             while trials and self._gains(index, trials[0].cycles):
                 plan = trials[0].plan
-                before, after = file.function(plan.loop.function.name), self._expanded(file, plan)
-                addresses, number = addresses_of(file, before, table), plan.loop.block.number
-                fault = check_expansion(
-                    before,
-                    after.function(before.name),
-                    number,
-                    table,
-                    addresses,
-                    self.options.assume_no_alias,
-                )
+                after, fault = self._judged(file, plan)
                 if not fault:
                     file, plans[index] = after, plan
                     break

@@ -42,7 +42,7 @@ class _Block:
     written_flags: set[str] = field(default_factory=set)
 
 
-def mark_prefix(file: MirFile, loop: MirLoop) -> str:
+def _mark_prefix(file: MirFile, loop: MirLoop) -> str:
     """How the labels in this loop's kernel begin; the cycle follows."""
     function = [each.name for each in file.functions].index(loop.function.name)
     return f".Lshadowfill_{function}_{loop.block.number}_cycle_"
@@ -65,10 +65,25 @@ def expand(
     """
     blocks = _Expansion(file, loop, schedule, issues or range(schedule.ii)).blocks(unroll)
     is_restarted = loop.is_hardware_loop and schedule.stages > 1
-    start = {each.line: each for each in start_of(loop.function, loop.block)} if is_restarted else {}
+    header = file.lines[loop.block.line - 1].strip()
+    lines = [line for block in blocks for line in _text(block, header, loop)]
+    start = start_of(loop.function, loop.block) if is_restarted else []
+    return replace_loop(file, loop, lines, blocks[0].number, blocks[-1].number, start)
+
+
+def replace_loop(
+    file: MirFile,
+    loop: MirLoop,
+    blocks: Sequence[str],
+    first: int,
+    last: int,
+    reverted: Sequence[MirInstruction],
+) -> str:
+    """The file with the lines of `blocks` for the loop's, and ordinary instructions for those `reverted`."""
+    start = {each.line: each for each in reverted}
     header = file.lines[loop.block.line - 1]
     indent = header[: len(header) - len(header.lstrip())]
-    new = [f"{indent}{line}".rstrip() + "\n" for b in blocks for line in _text(b, header.strip(), loop)]
+    new = [f"{indent}{line}".rstrip() + "\n" for line in blocks]
     old = re.compile(rf"%bb\.{loop.block.number}(?!\d)(?:\.[\w.$-]+)?")
     phis = {each.line for each in loop.function.instructions() if each.opcode == "PHI"}
     lines = []
@@ -76,11 +91,10 @@ def expand(
         if number == loop.block.line:
             lines += new
         elif not loop.block.line < number <= loop.block.instructions[-1].line:
-            neighbour = blocks[-1] if number in phis else blocks[0]
             line = file.lines[number - 1]
             if number in start:
                 line = "".join(f"{indent}  {format_instruction(e)}\n" for e in in_software(start[number]))
-            lines.append(old.sub(f"%bb.{neighbour.number}", line))
+            lines.append(old.sub(f"%bb.{last if number in phis else first}", line))
     return replace_functions(file, {loop.function.name: "".join(lines)})
 
 
@@ -97,7 +111,7 @@ class _Expansion:
     def __init__(self, file: MirFile, loop: MirLoop, schedule: Schedule, issues: Sequence[int]):
         self.file, self.loop, self.schedule, self.issues = file, loop, schedule, issues
         self.classes = dict(loop.classes)
-        self.mark = mark_prefix(file, loop)
+        self.mark = _mark_prefix(file, loop)
         numbers = re.findall(r"(?:%|id:\s*)(\d+)", function_text(file, loop.function))
         self.registers = count(max(map(int, numbers), default=0) + 1)
         self.numbers = count(max(block.number for block in loop.function.blocks) + 1)

@@ -134,7 +134,7 @@ def test_a_function_that_mir_cannot_hold_stays_as_it_is(tmp_path):
     ir = ir_of(source, "cortex-m7")
     result = solve(tmp_path, ir)
     assert "llc's MIR loses part of `kernel`" in result.loops[0].reason
-    assert result.text == Llc(("-O3",)).run(ir).stdout
+    assert result.text == Llc(("-O3", "-mcpu=cortex-m7")).run(ir).stdout
 
 
 def test_a_loop_that_llc_cannot_finish_stays_as_it_is(tmp_path):
