@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
+from functools import lru_cache
 
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import Finding
 from shadowfill.ir.program import Function, Program
 from shadowfill.oracle.checker.allocation import allocation_faults
 from shadowfill.oracle.checker.callers import missing_entry_waits
+from shadowfill.oracle.checker.claims import Claim, is_unchanged
 from shadowfill.oracle.checker.completion import late_completions
 from shadowfill.oracle.checker.errata import added_errata, inherited_errata
 from shadowfill.oracle.checker.execution import Pairing
@@ -16,7 +18,7 @@ from shadowfill.oracle.checker.positions import lost_entries, misplacements, pre
 from shadowfill.oracle.checker.proof import prove
 from shadowfill.oracle.checker.refutation import refute
 from shadowfill.oracle.checker.segments import Side
-from shadowfill.oracle.checker.subjects import Subjects
+from shadowfill.oracle.checker.subjects import ORIGINALS_KEPT, Subjects
 from shadowfill.oracle.checker.surroundings import function_pairs, other_differences
 from shadowfill.oracle.checker.unseen import lost_padding
 from shadowfill.oracle.checker.verdict import Mismatch, Rules, Verdict, combined
@@ -39,42 +41,51 @@ def check(
         return Verdict("unknown", (*differences,))
     verdicts = [*misplacements(before, after)]
     for old, new in pairs:
+        if before.xnack == after.xnack and is_unchanged(old, new):
+            verdicts += lost_entries(before, old, after, new)
+            continue
         verdicts += (*allocation_faults(machine, before, old, new), *lost_entries(before, old, after, new))
-        faults, compared = lint(machine, after, new), []
-        lacks_waits = any(fault.kind == "waitcnt" for fault in faults)
-        if faults:
-            faults = new_faults(lint(machine, before, old), old, faults, new)
-        if spelling(old) != spelling(new):
-            first, second = (Side(one, machine.decode, is_kernel=bool(one.descriptor)) for one in (old, new))
-            inherited = inherited_errata(machine.chip, first, second) if faults else []
-            faults = [fault for fault in faults if fault not in inherited]
-            if lacks_waits and not faults:  # the lint is silent on what follows a missing wait
-                theirs, ours = (
-                    missing_waits(machine, s.function, s.blocks, every=True) for s in (first, second)
-                )
-                faults = new_faults(theirs, old, ours, new)
-            compared = [
-                compare(first, second, machine, rules, budget, refutes=refutes, functions=before.functions)
-            ]
-            for pair in preloaded(old, new):
-                first, second = (Side(one, machine.decode, is_kernel=True) for one in pair)
-                compared.append(compare(first, second, machine, rules, budget, refutes=refutes))
-        verdicts += [Verdict("wrong", (*faults,))] * bool(faults) + compared
+        claim = Claim(before, old, after, new, machine, rules)
+        verdict = claim.recalled() or _judged(claim, budget, refutes)
+        claim.remember(verdict)
+        verdicts.append(verdict)
     return combined(verdicts)
 
 
+def _judged(claim: Claim, budget: Budget, refutes: bool) -> Verdict:
+    old, new, machine, rules = claim.old, claim.new, claim.machine, claim.rules
+    faults, compared = lint(machine, claim.after, new), []
+    lacks_waits = any(fault.kind == "waitcnt" for fault in faults)
+    if faults:
+        faults = new_faults(_lint_of_original(machine, claim.before, old), old, faults, new)
+    if spelling(old) != spelling(new):
+        first, second = _original(machine, old), Side(new, machine.decode, is_kernel=bool(new.descriptor))
+        inherited = inherited_errata(machine.chip, first, second) if faults else []
+        faults = [fault for fault in faults if fault not in inherited]
+        if lacks_waits and not faults:  # the lint is silent on what follows a missing wait
+            theirs, ours = (missing_waits(machine, s.function, s.blocks, every=True) for s in (first, second))
+            faults = new_faults(theirs, old, ours, new)
+        sides = [[Side(one, machine.decode, is_kernel=True) for one in pair] for pair in preloaded(old, new)]
+        compared = [
+            compare(one, other, machine, rules, budget, refutes=refutes)
+            for one, other in ([first, second], *sides)
+        ]
+    return combined([Verdict("wrong", (*faults,))] * bool(faults) + compared)
+
+
+_lint_of_original = lru_cache(ORIGINALS_KEPT)(lint)
+
+
+@lru_cache(ORIGINALS_KEPT)
+def _original(machine: Machine, function: Function) -> Side:
+    return Side(function, machine.decode, is_kernel=bool(function.descriptor))
+
+
 def compare(
-    before: Side,
-    after: Side,
-    machine: Machine,
-    rules: Rules,
-    budget: Budget,
-    *,
-    refutes: bool = True,
-    functions: Sequence[Function] = (),
+    before: Side, after: Side, machine: Machine, rules: Rules, budget: Budget, *, refutes: bool = True
 ) -> Verdict:
     """Values, memory order and completion. Cheap attempts come first; only an exact path can refute."""
-    subjects = Subjects(before, after, machine, functions)
+    subjects = Subjects(before, after, machine)
     quick = Pairing(subjects, rules, budget, passes_over=True)
     verdict = _attempt(machine, quick, 0)
     if verdict.verdict != "ok" and quick.has_passed_over:

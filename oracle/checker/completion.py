@@ -7,6 +7,7 @@ AFTER has completed it, through every event that BEFORE began only after it had 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import NamedTuple
 
 import networkx as nx
 
@@ -27,9 +28,8 @@ _MOST_YOUNGER = 63
 _MOST_CONDITIONS = 4
 
 
-@dataclass(frozen=True)
-class _Flight:
-    """An access on one `counter`. `index` is its place among the pending events, until AFTER issues it.
+class _Flight(NamedTuple):
+    """An access on one `counter`. `place` is its index among the pending events, until AFTER issues it.
 
     Each counter is followed by itself: at workgroup scope, LLVM waits for a flat access on lgkmcnt alone.
     `younger` are the ops behind it that complete after it, or None once BEFORE has completed it. Then the
@@ -41,14 +41,14 @@ class _Flight:
     in_order: bool
     younger: int | None = 0
     due: int = 0
-    index: int | None = None
+    place: int | None = None
     after_younger: int = 0
     after_line: int = 0
 
     @property
     def is_level(self) -> bool:
         """Whether the same code would complete it in AFTER no later than in BEFORE."""
-        return self.index is None and self.younger is not None and self.after_younger >= self.younger
+        return self.place is None and self.younger is not None and self.after_younger >= self.younger
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def late_completions(machine: Machine, ordering: Ordering, proof: Proof) -> list
     settled = _settled(proof)
     traces = {cut: [*follower.traces(cut, step)] for cut, (step, _) in proof.items()}
     todo: list[tuple[Cut, _Trace, _Flight, int]] = [
-        (cut, trace, _Flight(item.effects, counter, in_order, index=item.index), at + 1)
+        (cut, trace, _Flight(item.effects, counter, in_order, place=item.index), at + 1)
         for cut in proof
         if cut not in settled
         for trace in traces[cut]
@@ -87,9 +87,12 @@ def late_completions(machine: Machine, ordering: Ordering, proof: Proof) -> list
     while todo:
         cut, trace, flight, start = todo.pop()
         onward = follower.follow(trace, flight, start)
-        for successor in proof[cut][1] if onward else ():
-            if onward and (successor, onward) not in seen and not (successor in settled and onward.is_level):
-                seen.add((successor, onward))
+        if onward is None:
+            continue
+        key = ordering.likeness(onward.access), *onward[1:-1]
+        for successor in proof[cut][1]:
+            if (successor, key) not in seen and not (successor in settled and onward.is_level):
+                seen.add((successor, key))
                 todo += ((successor, trace, onward, 0) for trace in traces[successor])
     return sorted(follower.findings.values(), key=lambda found: found[0].line)
 
@@ -164,7 +167,7 @@ class _Follower:
                     due = next((index for index in later if index is not None), due)
                     break
         carried_due = sum(index < due for index in step.carried) if younger is None else 0
-        flight = replace(flight, younger=younger, due=carried_due)
+        flight = flight._replace(younger=younger, due=carried_due)
 
         def must_wait(item: _Item) -> bool:
             if item.index is None or item.index < due:
@@ -172,16 +175,16 @@ class _Follower:
             return self._ordering.needs_completion(flight.access, step.events[item.index])
 
         first = 0
-        if flight.index is not None:
-            if flight.index not in trace.issued_at and flight.index not in step.carried:
+        if flight.place is not None:
+            if flight.place not in trace.issued_at and flight.place not in step.carried:
                 return None  # a load that is left out
-            first = trace.issued_at.get(flight.index, len(trace.after)) + 1
+            first = trace.issued_at.get(flight.place, len(trace.after)) + 1
             if early := next((item for item in trace.after[: first - 1] if must_wait(item)), None):
                 self._report_passed(flight, early.effects)
                 return None
-            if flight.index in step.carried:
-                return replace(flight, index=step.carried.index(flight.index))
-            flight = replace(flight, index=None, after_line=trace.after[first - 1].effects.instruction.line)
+            if flight.place in step.carried:
+                return flight._replace(place=step.carried.index(flight.place))
+            flight = flight._replace(place=None, after_line=trace.after[first - 1].effects.instruction.line)
         behind = flight.after_younger
         for item in trace.after[first:]:
             if must_wait(item):
@@ -192,7 +195,7 @@ class _Follower:
             behind = passed
         if step.after.keeps_registers and younger is None:
             self._report(flight, behind, step.after.line, "at the end")
-        return replace(flight, after_younger=behind)
+        return flight._replace(after_younger=behind)
 
     def _report_passed(self, flight: _Flight, early: Effects) -> None:
         access, line = flight.access, early.instruction.line

@@ -123,6 +123,8 @@ class Ordering:
     def __init__(self, kinds: Kinds, rules: Rules):
         self._kinds, self._rules = kinds, rules
         self.assumed: set[tuple[int, int]] = set()
+        self._likeness: dict[Effects, int] = {}
+        self._likenesses: dict[Hashable, int] = {}
         self._follows_wait: dict[tuple[str, bool], bool] = {}
 
     def is_plain_load(self, effects: Effects) -> bool:
@@ -175,6 +177,20 @@ class Ordering:
         # There the wait is all that shows which write an access is meant to come after.
         is_unseen = Trait.LDS_DMA in first.traits or Trait.FLAT in (queue, _queue(second))
         return is_unseen or not self._assumes_apart(first, second)
+
+    def likeness(self, access: Effects) -> int:
+        """Equal for two accesses only if the same events need their completion."""
+        if access not in self._likeness:
+            kinds = self._kinds
+            facts: Hashable = (
+                access.traits,
+                *((one.spaces, one.writes) for one in access.accesses),
+                *(access in found for found in (kinds.constant_loads, kinds.acquires, kinds.releases)),
+            )
+            self._likeness[access] = self._likenesses.setdefault(
+                access if self._rules.assume_no_alias else facts, len(self._likenesses)
+            )
+        return self._likeness[access]
 
     def may_follow_wait(self, load: Effects) -> bool:
         """Whether a wait in front of a plain load can be what makes it see its value."""

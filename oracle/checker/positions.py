@@ -23,7 +23,10 @@ def spelling(function: Function) -> Hashable:
     """Equal for two functions only if their code is the same."""
     return (
         *(
-            (block.successors, *((one.text, one.operands) for one in block.instructions))
+            (
+                block.successors,
+                *((one.text, one.operands, *one.modifiers.values()) for one in block.instructions),
+            )
             for block in function.blocks
         ),
     )

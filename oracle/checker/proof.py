@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import networkx as nx
 
@@ -20,8 +20,7 @@ _MOST_RUNS_A_CUT = 200
 _GROWING_RUNS = 3
 
 
-@dataclass(frozen=True)
-class Cut:
+class Cut(NamedTuple):
     """Where the two sides stand, and which events AFTER owes. `laps` sets early trips of a loop apart."""
 
     starts: tuple[int, int]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import zip_longest
 from typing import TypeVar
 
@@ -55,10 +56,11 @@ def other_differences(before: Program, after: Program) -> list[Finding]:
     return []
 
 
-def _settings(program: Program) -> Iterator[tuple[int, str]]:
+@lru_cache(2)
+def _settings(program: Program) -> list[tuple[int, str]]:
     """Without the symbols and labels that nothing draws on."""
     found = list(_statements(program))
-    code = (one.text for function in program.functions for one in function.instructions())
+    code = {one.text for function in program.functions for one in function.instructions()}
     definitions: dict[str, list[str]] = {}
     for _, text, name in found:
         definitions.setdefault(name, []).append(text)
@@ -66,12 +68,16 @@ def _settings(program: Program) -> Iterator[tuple[int, str]]:
     texts = [
         *definitions.get("", ()),
         *definitions.get(".", ()),
-        *(one for one in code if not _ASSIGNMENT.match(one)),
+        " ".join(one for one in code if not (_may_assign(one) and _ASSIGNMENT.match(one))),
     ]
     while words := {word for text in texts for word in _WORD.findall(text)} - used:
         used |= words
         texts = [text for word in words for text in definitions.get(word, ())]
-    return ((number, " ".join(text.split())) for number, text, name in found if name in used)
+    return [(number, " ".join(text.split())) for number, text, name in found if name in used]
+
+
+def _may_assign(code: str) -> bool:
+    return code.startswith(".") or "=" in code
 
 
 def _statements(program: Program) -> Iterator[tuple[int, str, str]]:
@@ -82,6 +88,8 @@ def _statements(program: Program) -> Iterator[tuple[int, str, str]]:
     is_counted = kernels == sum(one.descriptor.keys() >= {*COUNTS} for one in program.functions)
     is_loaded, is_metadata, section, stated = True, False, ".text", ".text"
     for line in program.lines:
+        if not (is_metadata or line.labels or _may_assign(line.code)):
+            continue
         if match := _METADATA.match(line.code):
             is_metadata = not match[1]
         elif is_metadata:  # its keys read as labels

@@ -9,7 +9,6 @@ from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from shadowfill.ir.loops import innermost_loops
-from shadowfill.oracle.checker.forks import forks_of
 from shadowfill.oracle.checker.segments import Fork, Item, Side
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 
@@ -27,10 +26,9 @@ class Stretch(NamedTuple):
 class Twins:
     """`forks` are those of each side that a change touches, or whose loop it does."""
 
-    def __init__(self, before: Side, after: Side):
+    def __init__(self, before: Side, after: Side, old: Mapping[Effects, Fork], new: Mapping[Effects, Fork]):
         pairs = dict(_matches(before, after))
         self._twins = _outside_changed_loops(before, after, pairs)
-        old, new = forks_of(before), forks_of(after)
         theirs, ours = (
             _untouched(before, old, {*self._twins}),
             _untouched(after, new, {*self._twins.values()}),
