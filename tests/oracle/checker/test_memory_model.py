@@ -221,7 +221,7 @@ def test_an_access_that_was_waited_for_is_not_passed_instead(first, second):
 
 @pytest.mark.parametrize("unknown", ["global_store_novel v0, v1, s[4:5]", ".quad 0x00040100dc708000"])
 def test_code_that_is_not_understood_may_be_an_access(unknown):
-    assert unawaited(kernel("{}"), unknown, VM, WIDE_WRITE) == "wrong waitcnt"
+    assert unawaited(kernel("{}"), unknown, VM, WIDE_WRITE) == "unknown waitcnt"
 
 
 def test_a_function_that_never_returns_has_a_caller_too():
