@@ -101,7 +101,7 @@ class Portfolio:
         self.effort = 0.0
         self._objective, self._floor, self._seeks_proof = objective, floor, seeks_proof
         self._proof = next((track for track in tracks if track.problem is relaxed), None) or Track(relaxed)
-        ops = len(relaxed.ops)
+        ops = len(tracks[0].problem.ops)
         self.turn = min(max(_TURN_PER_OP * ops, _SHORTEST_TURN), _LONGEST_TURN)
         self._is_small, self._patience = (
             ops <= SMALL,
@@ -145,7 +145,10 @@ class Portfolio:
     def offer(self, schedule: Schedule | None, name: str, tracks: Iterable[Track] | None = None) -> None:
         """To each track in which it is legal and better. The relaxed problem may have further ops."""
         for track in tracks or self.tracks:
-            own = schedule and replace(schedule, times=schedule.times[: len(track.problem.ops)])
+            ops, waits = len(track.problem.ops), len(track.problem.waits)
+            own = schedule and replace(
+                schedule, times=schedule.times[:ops], wait_times=schedule.wait_times[:waits]
+            )
             if (
                 own
                 and not check_schedule(track.problem, own)
@@ -229,7 +232,9 @@ class Portfolio:
         for arm in sorted(self._arms, key=lambda arm: arm.clock) if not self.is_over else ():
             name = arm.record.name
             if name == "local":
-                tracks = sorted(self.tracks, key=lambda track: track.clock)
+                # CP-SAT refutes one II far sooner than it finds a schedule to refute below.
+                helps = self._seeks_proof and self._is_small and self._proof not in self.tracks
+                tracks = sorted([*self.tracks, *[self._proof] * helps], key=lambda track: track.clock)
             elif name == "cpsat":
                 is_wanted = self._is_small or self._seeks_proof or not self.ranking
                 tracks = self._to_decide(arm)[: 1 + self._is_small] * is_wanted * (not arm.busy)
@@ -251,23 +256,23 @@ class Portfolio:
             budget.seed + self.tracks.index(track) if track in self.tracks else 0,
         )
         start = track.best or track.start or self._borrowed(track)
-        turn = arm.engines[track].run(
-            track.problem, start, self._objective, self.turn, replace(budget, seed=seed)
-        )
-        is_legal = turn.schedule and track in self.tracks and not check_schedule(track.problem, turn.schedule)
-        score = self._objective(turn.schedule) if turn.schedule and is_legal else math.inf
+        objective = self._objective if track in self.tracks else II
+        turn = arm.engines[track].run(track.problem, start, objective, self.turn, replace(budget, seed=seed))
+        is_legal = turn.schedule and not check_schedule(track.problem, turn.schedule)
+        score = objective(turn.schedule) if turn.schedule and is_legal else math.inf
         return _Played(turn, score, time.monotonic() - started)
 
     def _borrowed(self, track: Track) -> Schedule | None:
         """The order of the best schedule that needs no more stages than the track has."""
+        if track not in self.tracks:
+            legal = (
+                one.best for one in self.ranking if one.best and not check_schedule(track.problem, one.best)
+            )
+            return next(legal, None)
         fitting = (one.best for one in self.ranking if one.best and one.handicap <= track.handicap)
-        schedule = (
-            next(fitting, None) if track in self.tracks else self.ranking[0].best if self.ranking else None
-        )
+        schedule = next(fitting, None)
         if schedule is None or not check_schedule(track.problem, schedule):
             return schedule
-        if track not in self.tracks:
-            return None
         borrowed: Schedule | None = load("solver.local.list_schedule").retimed(track.problem, schedule)
         return borrowed
 
@@ -280,7 +285,7 @@ class Portfolio:
         if score <= track.score and score < math.inf:
             track.found_by = name if score < track.score else track.found_by
             track.best, track.score = turn.schedule, score
-        if name == "cpsat":
+        if name == "cpsat" or track not in self.tracks:
             self.offer(turn.schedule, name)
         gains = min(one.rank for one in self.tracks) < _GAIN * leading
         if track is self._proof and turn.bound:
@@ -290,7 +295,7 @@ class Portfolio:
         if turn.is_done:
             arm.done.add(track)
         if name == "local":
-            behind = track.rank / leading if track.best and leading < math.inf else 1
+            behind = track.rank / leading if track in self.ranking and leading < math.inf else 1
             weight = 1 if behind < _CLOSE or (is_improving and track.turns) else 0.3 if behind < _FAR else 0.1
             track.clock, track.turns = track.clock + turn.effort / weight, track.turns + 1
         if gains:

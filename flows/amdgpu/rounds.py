@@ -17,7 +17,7 @@ from shadowfill.flows.results import LoopResult
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.program import Program
 
-_FIRST_SHARES = 3  # a first result may take so many times its even share, since most take less
+_FIRST_WEIGHT = 3  # a first result may take more than its even share, since most take less
 _WORTH_A_ROUND = 1.5  # times what the function's first round took
 _LEAST_GAP = 0.02
 
@@ -73,10 +73,15 @@ def solve_in_rounds(functions: Sequence[FunctionJob], options: Options, budget: 
     left = sum(loop.region.instructions for loop in loops)
     for function in sorted(functions, key=lambda each: -sum(loop.hotness for loop in each.loops)):
         size = sum(loop.region.instructions for loop in function.loops)
-        _round(function, {}, options, budget.part(min(1, _FIRST_SHARES * size / max(1, left))))
+        _round(function, {}, options, budget.part(_first_share(size, left)))
         left -= size
     while chosen := _worth_a_round(functions, budget.seconds_left):
         _share(chosen, {loop: loop.weight for each in chosen for loop in each.loops}, options, budget)
+
+
+def _first_share(size: int, left: int) -> float:
+    """Of the time, for `size` of the instructions that are `left`. The others keep a part of theirs."""
+    return _FIRST_WEIGHT * size / (_FIRST_WEIGHT * size + left - size) if left else 1
 
 
 def _worth_a_round(functions: Sequence[FunctionJob], seconds: float) -> list[FunctionJob]:
@@ -112,7 +117,7 @@ def _round(function: FunctionJob, weights: Mapping[LoopJob, float], options: Opt
             share = weight / sum(weights.get(each, 0) for each in pending[done:])
         else:
             left = sum(each.region.instructions for each in pending[done:])
-            share = min(1, _FIRST_SHARES * region.instructions / max(1, left))
+            share = _first_share(region.instructions, left)
         was_finished = loop.result is not None and not loop.history.is_unfinished
         loop.history.begin_turn(is_quick=not weight)
         result, rewrites = solved(

@@ -35,6 +35,7 @@ FAMILIES = (
 _GRID_FIRST = 3_000  # cells up to which Booleans are tried before intervals
 _CELLS_PER_EFFORT = 25_000  # a grid of as many cells takes about a second to build
 _MOST_CELLS = 100_000
+_UNFOLDED_SPEED = 7.0  # in one stage no interval is folded, and their pace is that much greater
 _POLL_SECONDS = 0.02
 
 
@@ -80,12 +81,13 @@ def decide(space: Space, ii: int, effort: float, budget: Budget) -> Answer:
     ranges = None if budget.is_spent else space.ranges(ii)
     if ranges is None:
         return Answer(is_refuted=not budget.is_spent)
+    speed = _UNFOLDED_SPEED if space.problem.max_stages == 1 else 1.0
     if ranges.cells <= _GRID_FIRST:
         methods = [(BOOLEANS, 1.0), (BOOLEANS_WITH_LP, 0.7), (INTERVALS, 0.2)]
     elif ranges.cells <= min(_MOST_CELLS, _CELLS_PER_EFFORT * effort):
-        methods = [(INTERVALS, 0.5), (BOOLEANS, 1.0), (BOOLEANS_WITH_LP, 0.3)]
+        methods = [(INTERVALS, 0.5 * speed), (BOOLEANS, 1.0), (BOOLEANS_WITH_LP, 0.3)]
     else:
-        methods = [(INTERVALS, 1.0)]
+        methods = [(INTERVALS, speed)]
     attempts = [Attempt(space.problem, ranges, method, share * effort) for method, share in methods]
     return next((a for a in race(attempts, budget, lambda a: a.is_decided) if a.is_decided), Answer())
 

@@ -1,6 +1,7 @@
 """The least II of a problem, with a proof where the budget allows one.
 
-Feasibility is not monotonic in the II, so each II below the result is refuted by itself.
+Feasibility need not be monotonic in the II, so each II below the result is refuted by itself, unless an
+idle slot can be put into any schedule of the problem.
 """
 
 from shadowfill.ir.budget import Budget
@@ -44,6 +45,19 @@ class Exact:
         return search.round()
 
 
+def takes_idle_slots(problem: Problem) -> bool:
+    """Whether a schedule stays legal with an idle slot put in, so that each greater II has one too.
+
+    That shortens no distance from an op to a later one, and the new slot holds no more values than the one
+    before it. Only a use that starts late, or an edge that points back in time, could then be broken.
+    """
+    uses = (
+        use for each in (*(op.uses for op in problem.ops), *(m.uses for m in problem.merges)) for use in each
+    )
+    edges = (*problem.edges, *(edge for fusion in problem.fusions for edge in fusion.adds))
+    return not any(use.start for use in uses) and all(edge.latency >= 0 for edge in edges)
+
+
 class _Search:
     """Closes in from both sides."""
 
@@ -57,13 +71,17 @@ class _Search:
         self.space, bold = Space(problem), without_cautious_edges(problem)
         self.bold = self.space if bold is problem else Space(bold)
         self.ceiling = max(self.low, longest_useful_ii(problem))
+        self.is_monotonic = takes_idle_slots(problem)
 
     def round(self) -> Turn:
         obstacle = None if self.best else self._find_any()
-        while not obstacle and self._open() and self._try(self._open()[0]):
-            pass
-        while self.best and len(self._open()) > 1 and self._try(self._open()[-1]):
-            pass
+        if self.best and self.is_monotonic:
+            self._bisect()
+        else:
+            while not obstacle and self._open() and self._try(self._open()[0]):
+                pass
+            while self.best and len(self._open()) > 1 and self._try(self._open()[-1]):
+                pass
         if self.best is None and self.low > self.ceiling and not obstacle:
             obstacle = find_obstacle(self.bold.problem, self.effort, self.budget)
             obstacle = obstacle or Obstacle.of(self.problem, list(self.problem.limits))
@@ -75,6 +93,18 @@ class _Search:
         if self.low > self.bound.cycles:
             self.bound = explain_refutation(self.problem, self.low - 1, self.simple, self.best, self.budget)
         return Turn(self.best, spent, self.bound, is_done=not self._open())
+
+    def _bisect(self) -> None:
+        """The bound is often met, and the best is often the least, so those two are tried first."""
+        if self._open() and not self._try(self._open()[0]) and len(self._open()) == 1:
+            return
+        while self._open() and self._try(self._open()[-1]):
+            pass
+        between = self._open()[1:-1]
+        while between and not self.budget.is_spent:
+            middle = between[len(between) // 2]
+            is_decided = self._try(middle)
+            between = [ii for ii in between if ii in self._open() and (is_decided or ii < middle)]
 
     def _open(self) -> list[int]:
         end = self.best.ii if self.best else self.ceiling + 1
@@ -97,12 +127,13 @@ class _Search:
     def _try(self, ii: int) -> bool:
         """Whether the II was decided."""
         answer = decide(self.bold, ii, self.effort, self.budget)
+        covered = range(self.low if self.is_monotonic else ii, ii + 1)
         if answer.is_refuted:
-            self.refuted.add(ii)
+            self.refuted.update(covered)
         elif answer.schedule and check_schedule(self.problem, answer.schedule):
             answer = decide(self.space, ii, self.effort, self.budget)
         if answer.is_refuted:
-            self.closed.add(ii)
+            self.closed.update(covered)
         self.best = answer.schedule or self.best
         while self.low in self.refuted:
             self.low += 1

@@ -30,7 +30,7 @@ def explain_refutation(
         )
         limits = join([str(problem.limits[name]) for name in sets])
         ops = longest_lived(problem, best, sets)
-        reason = f"{refuted} within {name_sets(sets)} ({limits} registers), though one does without limits"
+        reason = f"{refuted} within {name_sets(sets)} ({limits}), though one does without limits"
         holders = f"; the results of {list_ops(problem, ops)} hold the most" if ops else ""
         return Bound(ii + 1, "pressure", reason + holders, ops)
     reason = (

@@ -1,5 +1,7 @@
 """Each rule by which a constructor rewrites a term, proved by Z3 against the term as it was asked for."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import z3
 
@@ -19,6 +21,12 @@ def raw(op, *args, bits=16, detail=None):
 
 
 def are_equal(one, other, *, but_for_nans):
+    """A new thread has a new Z3 context. In a used one, the time of these proofs is a matter of luck."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(_are_equal, one, other, but_for_nans).result()
+
+
+def _are_equal(one, other, but_for_nans):
     meaning = {}
     for term in cone([one, other]):
         args = [meaning[arg] for arg in term.args]
