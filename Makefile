@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := benchmarks cli flows heuristics ir oracle solver targets timing toolchain
+FOLDERS := benchmarks cli emulator flows gpu heuristics ir oracle solver targets timing toolchain
 
 .PHONY: demo test lint
 

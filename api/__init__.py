@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from shadowfill.flows.results import LoopResult, Result
     from shadowfill.ir.errors import InputError
     from shadowfill.ir.problem import Problem, Schedule
+    from shadowfill.measuring import draft_launch, measure
 
 __all__ = [
     "InputError",
@@ -25,6 +26,8 @@ __all__ = [
     "audit",
     "calibrate",
     "disassemble",
+    "draft_launch",
+    "measure",
     "solve",
     "verify",
 ]
@@ -39,6 +42,8 @@ _HOMES = {
     "audit": "auditing",
     "calibrate": "calibrating",
     "disassemble": "commands",
+    "draft_launch": "measuring",
+    "measure": "measuring",
     "solve": "commands",
     "verify": "commands",
 }

@@ -16,6 +16,7 @@ from shadowfill.ir.imports import load
 from shadowfill.session import Listener, make_budget, make_options, until_interrupted
 
 if TYPE_CHECKING:
+    from shadowfill.flows.measuring import LaunchedFile
     from shadowfill.flows.verification import Verification
 
 File = str | PathLike[str]
@@ -28,6 +29,7 @@ def solve(
     output: File | None = None,
     *,
     emit_graph: File | None = None,
+    launch: File | None = None,
     stop: threading.Event | None = None,
     listener: Listener | None = None,
     **options: Any,
@@ -35,18 +37,34 @@ def solve(
     """Schedules the innermost loops of `file`, and writes the checked result to `output` if one is given.
 
     `options` are the command's, with `_` for `-`. The time limit, Ctrl-C or setting `stop` ends the search
-    with the best result so far. `listener` hears of each better schedule or bound. Raises InputError.
+    with the best result so far. `listener` hears of each better schedule or bound. With a `launch` file, the
+    result is what measures fastest on the GPU. Raises InputError.
     """
     chosen = make_options(options)
     budget = make_budget(chosen, stop, listener)
     source, out, graph = Path(file), _path(output), _path(emit_graph)
     content = read_code(source)
-    inputs = input_files([source], chosen)
+    launched = None if launch is None else _launched(source, content, Path(launch), chosen)
+    inputs = [*input_files([source], chosen), *(launched.inputs if launched else ())]
     refuse_unusable(inputs, [out, graph])
+    if launched:
+        launched.try_out()
+        chosen = launched.search_options(chosen)
+        budget = make_budget(chosen, stop, listener)
     suffix = out.suffix.lower() if out else ""
     result = until_interrupted(lambda: _solved(str(file), content, chosen, budget, suffix), budget)
+    if launched:
+        result = launched.keep_fastest(result, chosen)
     write_outputs(result, inputs, out, graph)
     return result
+
+
+def _launched(source: Path, content: str | bytes, launch: Path, options: Options) -> "LaunchedFile":
+    if isinstance(content, str) and flow_name(source.suffix.lower(), content, options) != "amdgpu":
+        raise InputError("--launch takes AMDGPU assembly or a code object", path=str(source))
+    return cast(
+        "LaunchedFile", load("flows.measuring").LaunchedFile.read(str(source), content, launch, options.mcpu)
+    )
 
 
 def _solved(path: str, content: str | bytes, options: Options, budget: Budget, suffix: str) -> Result:

@@ -8,8 +8,9 @@ from typing import Any
 from shadowfill import triton_hook
 from shadowfill.ir.errors import InputError
 from shadowfill.triton_hook import KernelKept
+from shadowfill.triton_tuning import tune
 
-__all__ = ["KernelKept", "disable", "enable"]
+__all__ = ["KernelKept", "disable", "enable", "tune"]
 
 
 def enable(

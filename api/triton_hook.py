@@ -42,6 +42,7 @@ _NOT_FOR_THE_USER = ("mcpu", "lds_bytes", "group_waves", "loop", "trace", "sweep
 _TRIALS = ("_bench", "warmup")  # the methods in which an autotuner compiles all of its configurations
 
 _Stage = Callable[[Any, dict[str, Any]], Any]
+_TUNED: list[str] = []
 _IS_UNTOUCHED = ContextVar("is_untouched", default=False)
 
 
@@ -101,6 +102,24 @@ def keep_measured(compiled: Any, options: Options, assembly: str, loops: Loops) 
     _cache().keep(_kernel_of(compiled, options), SolvedKernel(assembly, loops), is_measured=True)
     if hook := _installed():
         _set(hook)  # with a new key, since Triton may have cached other code
+
+
+def enabled_options() -> Options | None:
+    return hook.options if (hook := _installed()) and hook.patterns is not _TUNED else None
+
+
+def serve_tuned(name: str, options: Options) -> None:
+    """Without `enable`, a hook is installed that serves only the kernels which were tuned."""
+    hook = _installed()
+    if hook is None or hook.patterns is _TUNED:
+        _TUNED[:] = sorted({*(hook.patterns if hook else ()), name})
+        install(options, _TUNED, None, waits=False)
+
+
+def candidates(compiled: Any, options: Options) -> list[SolvedKernel]:
+    """All have the figures of the first. Raises RuntimeError, with the cause, if the solver has failed."""
+    kernel = _kernel_of(compiled, options)
+    return _schedules(kernel.assembly, replace(options, **kernel.launch))
 
 
 def _default_folder() -> Path:
@@ -190,6 +209,10 @@ class _Hook:
 
 
 def _solve(assembly: str, options: Options) -> SolvedKernel:
+    return _schedules(assembly, options)[0]
+
+
+def _schedules(assembly: str, options: Options) -> list[SolvedKernel]:
     """A failure, such as a lack of time, is raised: it must not be cached."""
     with tempfile.TemporaryDirectory(prefix="shadowfill-") as folder:
         given, solved = Path(folder, "kernel.amdgcn"), Path(folder, "solved.amdgcn")
@@ -209,7 +232,8 @@ def _solve(assembly: str, options: Options) -> SolvedKernel:
         result = json.loads(run.stdout)
         if cause := why_kept(result, run.returncode, options.objective):
             raise RuntimeError(cause)
-        return SolvedKernel(read_text(solved), result["loops"])
+        others = sorted(Path(folder).glob("solved.*.amdgcn"))
+        return [SolvedKernel(read_text(one), result["loops"]) for one in (solved, *others)]
 
 
 def _flags(options: Options) -> Iterator[str]:

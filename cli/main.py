@@ -9,7 +9,17 @@ from typing import Annotated
 
 import typer
 
-from shadowfill.cli import audit, bench, calibrate, disassemble, recorded, scheduling, targets, verify
+from shadowfill.cli import (
+    audit,
+    bench,
+    calibrate,
+    disassemble,
+    measure,
+    recorded,
+    scheduling,
+    targets,
+    verify,
+)
 from shadowfill.cli.children import end_children
 from shadowfill.cli.terminal import say, warn
 from shadowfill.ir.errors import InputError, diagnostic
@@ -28,6 +38,7 @@ app = typer.Typer(
 app.command()(scheduling.solve)
 app.command()(scheduling.analyze)
 app.command()(verify.verify)
+app.command()(measure.measure)
 app.command()(disassemble.disassemble)
 app.command()(audit.audit)
 app.command()(bench.bench)

@@ -10,6 +10,7 @@ import shadowfill
 from shadowfill.cli import arguments as shared
 from shadowfill.cli.arguments import DEFAULTS, api_options
 from shadowfill.cli.children import end_hanging_children_after
+from shadowfill.cli.measure import measurement_lines
 from shadowfill.cli.progress import progress_display
 from shadowfill.cli.summary import summary
 from shadowfill.cli.terminal import say, say_json, warn
@@ -17,6 +18,7 @@ from shadowfill.flows.options import Options
 from shadowfill.flows.outputs import input_files, output_paths, refuse_unusable
 from shadowfill.flows.results import Result
 from shadowfill.ir.files import write_text
+from shadowfill.ir.imports import load
 
 File = Annotated[
     Path,
@@ -60,6 +62,9 @@ def solve(
     latencies: shared.Latencies = DEFAULTS.latencies,
     sweep: shared.Sweep = None,
     candidates: shared.Candidates = DEFAULTS.candidates,
+    launch: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="AMDGPU: keep what measures fastest on the GPU.")
+    ] = None,
     rewrite: shared.Rewrite = None,
     llc: shared.Llc = None,
     llc_flags: shared.LlcFlags = None,
@@ -84,11 +89,14 @@ def solve(
     """
     options, stop = api_options(context.params), threading.Event()
     inputs = input_files([file], Options(target=target, trace=trace, llc=llc, opt=opt))
+    if launch:
+        inputs += load("gpu.launch_file").launch_inputs(launch)
+    else:  # a measurement goes on after the search is interrupted
+        end_hanging_children_after(stop)
     refuse_unusable(inputs, [output, emit_graph, report])
-    end_hanging_children_after(stop)
     with progress_display(time_limit, stop) as listener:
         result = shadowfill.solve(
-            file, output, emit_graph=emit_graph, stop=stop, listener=listener, **options
+            file, output, emit_graph=emit_graph, launch=launch, stop=stop, listener=listener, **options
         )
     if stop.is_set():
         warn("Interrupted: this is the best checked result so far.")
@@ -166,5 +174,7 @@ def _finish(
         lines = [
             f"Line numbers are those of `shadowfill disassemble {result.path}`."
         ] * result.is_disassembled
+        if result.measurement:
+            lines += ["", *measurement_lines(result.measurement)]
         say([*summary(result, is_solved=is_solved), *lines, *(f"Wrote {path}." for path in written)])
     raise typer.Exit(result.exit_status)

@@ -264,7 +264,7 @@ def _lds_locator(operands: OperandList, index: int, starts: list[int], size: int
 def _transposed(words: Array) -> Array:
     """Sixteen lanes have read four rows of sixteen halves. Each gets a column."""
     halves = words.T.astype(np.uint32, order="C").view(np.uint16).reshape(4, 4, 16)
-    return np.ascontiguousarray(halves.transpose(0, 2, 1)).view(np.uint32).reshape(64, 2).T
+    return np.asarray(np.ascontiguousarray(halves.transpose(0, 2, 1)).view(np.uint32).reshape(64, 2).T)
 
 
 def _lds_atomic(operation: str, has_result: bool, operands: OperandList) -> Action:

@@ -25,7 +25,7 @@ def _smaller(x: Array, y: Array) -> Array:
 
 def _items(x: Array, size: int, kind: str = "u") -> Array:
     """The bytes or halves of each lane's word, as rows."""
-    return x.astype(np.uint32).view(f"{kind}{size}").reshape(64, -1).T.astype(np.int64)
+    return np.asarray(x.astype(np.uint32).view(f"{kind}{size}").reshape(64, -1).T.astype(np.int64))
 
 
 def _bit_count(x: Array) -> Array:

@@ -1,6 +1,5 @@
 """Number formats: from the bits of a register to values, and back."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,29 +8,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 WORD = 0xFFFFFFFF
 
-# Bits of exponent and mantissa, the bias, and the codes that are no number. `fnuz` are gfx942's.
-_SMALL_FLOATS = {
-    "e4m3": (4, 3, 7, (0x7F, 0xFF)),
-    "e5m2": (5, 2, 15, (0x7D, 0x7E, 0x7F, 0xFD, 0xFE, 0xFF)),
-    "e4m3fnuz": (4, 3, 8, (0x80,)),
-    "e5m2fnuz": (5, 2, 16, (0x80,)),
-    "e2m1": (2, 1, 1, ()),
-}
 _FLOATS = {"f16": (np.float16, np.uint16), "f32": (np.float32, np.uint32), "f64": (np.float64, np.uint64)}
-
-
-@cache
-def small_floats(name: str) -> Array:
-    """The value of each code."""
-    exponents, mantissas, bias, nans = _SMALL_FLOATS[name]
-    codes = np.arange(1 << exponents + mantissas)
-    exponent, fraction = codes >> mantissas, codes % (1 << mantissas) / (1 << mantissas)
-    sizes = (fraction + (exponent > 0)) * 2.0 ** (np.maximum(exponent, 1) - bias)
-    if name == "e5m2":
-        sizes[0x7C] = np.inf
-    values = np.concatenate([sizes, -sizes])
-    values[list(nans)] = np.nan
-    return values
 
 
 def width(kind: str) -> int:
@@ -57,7 +34,7 @@ def encoded(kind: str, values: Array) -> Array:
     """Rounds to the nearest, ties to even. All NaNs are one, so that operands may change places."""
     if kind == "bf16":
         bits = encoded("f32", values)
-        return (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+        return np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
     if kind in _FLOATS:
         number, word = _FLOATS[kind]
         return np.where(values == values, values, np.nan).astype(number).view(word).astype(np.int64)
@@ -96,4 +73,4 @@ def tamed(kind: str, bits: Array) -> Array:
 def noise(seed: int, size: int) -> Array:
     """Bytes that are moderate numbers, read as f32, f16, bf16 or fp8."""
     halves = np.random.default_rng(seed).integers(0, 1 << 16, (size + 1) // 2, np.uint16)
-    return (halves & 0x81BF | 0x3E01).view(np.uint8)[:size]
+    return np.asarray((halves & 0x81BF | 0x3E01).view(np.uint8)[:size])

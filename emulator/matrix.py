@@ -8,10 +8,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from shadowfill.emulator.formats import Array, decoded, encoded, small_floats
+from shadowfill.emulator.formats import Array, decoded, encoded
 from shadowfill.emulator.operands import OperandList
 from shadowfill.emulator.record import NotEmulated
 from shadowfill.emulator.wavefront import LANE, Action, Wavefront
+from shadowfill.ir.small_floats import small_floats
 
 _OPCODE = re.compile(
     r"v_mfma_(scale_)?([fi]32)_(\d+)x\d+x\d+(?:_\d+b)?_?(f32|f16|bf16|i8|f8f6f4|[fb][pf]8_[fb][pf]8)(?:_1k)?"

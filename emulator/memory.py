@@ -39,7 +39,7 @@ class ByteRange:
         return addresses
 
     def load(self, addresses: Array, size: int) -> Array:
-        return self._items[size][self.places(addresses, size)]
+        return np.asarray(self._items[size][self.places(addresses, size)])
 
     def store(self, addresses: Array, size: int, values: Array) -> None:
         self._items[size][self.places(addresses, size)] = values

@@ -188,7 +188,7 @@ def _one_lane(name: str, operands: OperandList) -> Action:
     first, read = operands.span(0).first, operands.lanes(1)
     lane = operands.scalar(2) if len(operands) > 2 else lambda wave: int(wave.active.argmax())
     if name == "writelane_b32":
-        return lambda wave: wave.set_vector(first, read(wave), lane(wave) % 64 == LANE)
+        return lambda wave: wave.set_vector(first, read(wave), np.equal(LANE, lane(wave) % 64))
     return lambda wave: wave.set_scalar(first, 1, int(read(wave)[lane(wave) % 64]))
 
 

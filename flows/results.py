@@ -8,6 +8,7 @@ from shadowfill.ir.errors import Finding
 from shadowfill.ir.problem import Problem, Schedule, Status
 
 if TYPE_CHECKING:
+    from shadowfill.gpu.comparison import GpuMeasurement
     from shadowfill.timing.drawing import Timed
 
 JSON_VERSION = 1
@@ -96,7 +97,8 @@ class Result:
     """`text` is the checked output of `solve`, and `candidates` any others that were asked for.
 
     Where the output is a code object, `objects` are the files for `text` and then for the `candidates`.
-    If the input `is_disassembled`, line numbers are those of its assembly.
+    If the input `is_disassembled`, line numbers are those of its assembly. With a `measurement`,
+    `text` is its winner.
     """
 
     path: str
@@ -107,13 +109,14 @@ class Result:
     candidates: tuple[str, ...] = field(default=(), repr=False)
     objects: tuple[bytes, ...] = field(default=(), repr=False)
     is_disassembled: bool = False
+    measurement: "GpuMeasurement | None" = None
 
     @property
     def exit_status(self) -> int:
         statuses = {loop.status for loop in self.loops}
         if "infeasible" in statuses or any(finding.is_fault for finding in self.findings):
             return 1
-        return 3 if "unknown" in statuses else 0
+        return (self.measurement.exit_status if self.measurement else 0) or 3 * ("unknown" in statuses)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -121,4 +124,5 @@ class Result:
             "target": self.target,
             "loops": [loop.to_json() for loop in self.loops],
             "findings": [asdict(finding) for finding in self.findings],
+            **({"measurement": self.measurement.to_json()} if self.measurement else {}),
         }

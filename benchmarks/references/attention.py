@@ -54,7 +54,8 @@ def paged(draw: Draws, trips: int) -> Expectation:
     length, pages = 64 * trips - 21, 4 * trips
     q, k, v = draw("f16", 8, 128), draw("f16", pages, 16, 128), draw("f16", pages, 16, 128)
     table, part, lse = tensor("i32", draw.chance.permutation(pages)), draw("f32", 8, 128), draw("f32", 8)
-    found = _attended(q.values, *(one.values[table.data].reshape(-1, 128)[:length] for one in (k, v)))
+    keys, values = (one.values[table.data].reshape(-1, 128)[:length] for one in (k, v))
+    found = _attended(q.values, keys, values)
     arguments = (q, k, v, table, tensor("i32", [length]), part, lse, _SCALE, 1024, pages, 2048, 128)
     return Expectation([1], arguments, {part: found[0], lse: found[1]}, TOLERANCES["f16"])
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from shadowfill.benchmarks.references.tensors import Draws, Expectation, Tensor, tensor
-from shadowfill.emulator.formats import Array, small_floats
+from shadowfill.emulator.formats import Array
+from shadowfill.ir.small_floats import small_floats
 
 
 def gemm(

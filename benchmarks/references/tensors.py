@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shadowfill.emulator.formats import Array, decoded, encoded, small_floats
+from shadowfill.emulator.formats import Array, decoded, encoded
+from shadowfill.ir.small_floats import small_floats
 
 # The largest error that is allowed, as a share of the largest expected value.
 TOLERANCES = {"f32": 1e-5, "f16": 1e-3, "bf16": 8e-3, "i32": 0.0}

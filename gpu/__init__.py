@@ -1,0 +1,1 @@
+"""Runs and times kernels on an AMD GPU, through the HIP runtime."""
