@@ -95,7 +95,7 @@ def _solved(
     def problem_of(changed: MirLoop) -> Problem:
         return with_options(lower(source.file, changed, source.table, _convention(options)).problem, options)
 
-    plans = []
+    plans: list[KernelPlan] = []
     if _seeks_order(options):
         share = budget.part(_ORDER_SHARE)
         if options.max_stages != 1:

@@ -44,7 +44,8 @@ def issued_loop(loop: MirLoop, problem: Problem, table: CpuTable) -> IssuedLoop:
     members = {op: [op] for op in range(len(code))}
     later = dict.fromkeys(members, 0)
     for low, high, pair in possible_pairs(loop, table):
-        joined = nx.contracted_nodes(order, low, high, self_loops=False)
+        joined = nx.relabel_nodes(order, {high: low})
+        joined.remove_edges_from([(low, low)])
         if nx.is_directed_acyclic_graph(joined):
             order, members[low] = joined, members[low] + members.pop(high)
             later[low] = later[high] = _latency(table, pair) - _latency(table, code[low])
