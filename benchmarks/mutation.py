@@ -8,6 +8,7 @@ import random
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
@@ -24,6 +25,21 @@ _OTHER_OPCODE = {
     "add_u32_e": "sub_u32_e",
     "v_and_b32": "v_or_b32",
 }
+_OTHER_MASK = {
+    "s_and_saveexec": "s_or_saveexec",
+    "s_or_saveexec": "s_andn2_saveexec",
+    "s_andn2_saveexec": "s_and_saveexec",
+    "s_and_b64": "s_or_b64",
+    "s_or_b64": "s_xor_b64",
+    "s_xor_b64": "s_andn2_b64",
+    "s_andn2_b64": "s_and_b64",
+    "s_cbranch_execz": "s_cbranch_vccz",
+    "s_cbranch_scc0": "s_cbranch_scc1",
+    "s_cbranch_scc1": "s_cbranch_scc0",
+    "s_cbranch_vccz": "s_cbranch_vccnz",
+    "s_cbranch_vccnz": "s_cbranch_vccz",
+}
+_LEAVING = ("s_branch", "s_cbranch", "s_endpgm", "s_setpc")
 _CONSTANT = re.compile(r"(?<=, )([1-9]\d?)(?=,|$)|(?<=offset:)(\d+)")
 _COUNT = re.compile(r"(?<=cnt\()\d+")
 _FARTHEST_MOVE = 4
@@ -47,6 +63,8 @@ def mutants(
             if lines is None or effects.instruction.line in lines:
                 for kind, mutate in _KINDS.items():
                     edits[kind] += mutate(earlier, effects)
+        crossings = (edit for edit in _across_borders(function) if lines is None or max(edit) in lines)
+        edits.setdefault("misplaced", []).extend(crossings)
     for of_kind in edits.values():
         chance.shuffle(of_kind)
     while any(edits.values()):
@@ -60,7 +78,7 @@ def mutants(
 
 
 def _needed(function: Function, machine: Machine) -> list[tuple[Sequence[Effects], Effects]]:
-    """Stores, barriers, waits and what stores or branches depend on, each with its block up to it."""
+    """Stores, barriers, waits, tests and what they depend on, each with its block up to it."""
     blocks = [[*map(machine.decode, block.instructions)] for block in function.blocks]
     live_in: list[set[Register]] = [set() for _ in blocks]
     found: dict[Effects, Sequence[Effects]] = {}
@@ -71,7 +89,7 @@ def _needed(function: Function, machine: Machine) -> list[tuple[Sequence[Effects
             for at, effects in reversed(list(enumerate(block))):
                 stores = any(access.writes for access in effects.accesses)
                 orders = Trait.BARRIER in effects.traits or Trait.WAITCNT in effects.traits
-                if stores or orders or not live.isdisjoint(effects.writes):
+                if stores or orders or _is_test(effects) or not live.isdisjoint(effects.writes):
                     found[effects] = block[:at]
                 if effects in found or Trait.BRANCH in effects.traits:
                     live = live - effects.write_set | effects.read_set
@@ -81,13 +99,17 @@ def _needed(function: Function, machine: Machine) -> list[tuple[Sequence[Effects
     )
 
 
+def _is_test(effects: Effects) -> bool:
+    return effects.opcode.startswith("s_cbranch")
+
+
 def _dropped(earlier: Sequence[Effects], effects: Effects) -> Iterator[_Edit]:
     yield {effects.instruction.line: "s_nop 0"}
 
 
 def _swapped(earlier: Sequence[Effects], effects: Effects) -> Iterator[_Edit]:
     """It changes places with an instruction that makes one of its inputs."""
-    for one in earlier[-_FARTHEST_MOVE:]:
+    for one in earlier[-_FARTHEST_MOVE:] if not _is_test(effects) else ():
         first, second = one.instruction, effects.instruction
         if one.write_set & effects.read_set and first.text != second.text:
             yield {first.line: second.text, second.line: first.text}
@@ -126,6 +148,33 @@ def _weakened(earlier: Sequence[Effects], effects: Effects) -> Iterator[_Edit]:
         yield {effects.instruction.line: f"{text[: count.start()]}{int(count[0]) + 1}{text[count.end() :]}"}
 
 
+def _remasked(earlier: Sequence[Effects], effects: Effects) -> Iterator[_Edit]:
+    """A lane mask is combined in another way, or a branch takes its other way."""
+    text = effects.instruction.text
+    for old, new in _OTHER_MASK.items():
+        if text.startswith(old):
+            yield {effects.instruction.line: text.replace(old, new, 1)}
+
+
+def _across_borders(function: Function) -> Iterator[_Edit]:
+    """An instruction crosses a label or a branch, up or down; or a branch goes to the next label."""
+    lines = [(index, one) for index, block in enumerate(function.blocks) for one in block.instructions]
+    for (block, last), (following, first) in pairwise(lines):
+        if block != following and not any(one.mnemonic.startswith((".", ";")) for one in (last, first)):
+            if not first.mnemonic.startswith(_LEAVING):
+                ahead = (
+                    (first.text, last.text) if last.mnemonic.startswith(_LEAVING) else (last.text, first.text)
+                )
+                yield {last.line: "\n\t".join(ahead), first.line: "s_nop 0"}
+            if not last.mnemonic.startswith(_LEAVING):
+                yield {last.line: "s_nop 0", first.line: f"{last.text}\n\t{first.text}"}
+    labels = [block.labels[0] for block in function.blocks[1:] if block.labels]
+    others = {**dict(pairwise(labels[::-1])), **dict(pairwise(labels))}
+    for _, one in lines:
+        if one.mnemonic.startswith("s_cbranch") and (other := others.get(one.operands[0].text)):
+            yield {one.line: f"{one.mnemonic} {other}"}
+
+
 _KINDS: dict[str, Callable[[Sequence[Effects], Effects], Iterator[_Edit]]] = {
     "dropped": _dropped,
     "swapped": _swapped,
@@ -134,4 +183,5 @@ _KINDS: dict[str, Callable[[Sequence[Effects], Effects], Iterator[_Edit]]] = {
     "weakened": _weakened,
     "miswritten": lambda earlier, effects: _renamed(effects, writes=True),
     "hoisted": _hoisted,
+    "remasked": _remasked,
 }

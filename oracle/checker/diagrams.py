@@ -1,7 +1,7 @@
 """Binary decision diagrams: two boolean functions are equal exactly if their numbers are."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from operator import and_, or_, xor
 
 NEVER, ALWAYS = 0, 1
@@ -12,6 +12,7 @@ class Diagrams:
     def __init__(self) -> None:
         # The rank of the variable that is tested, and the functions for its being false and true.
         self._nodes: list[tuple[float, int, int]] = [(math.inf, NEVER, NEVER), (math.inf, ALWAYS, ALWAYS)]
+        self._variables: list[frozenset[float]] = [frozenset(), frozenset()]
         self._numbers: dict[tuple[float, int, int], int] = {}
         self._ranks: dict[Hashable, int] = {}
         self._results: dict[tuple[str, int, int], int] = {}
@@ -33,6 +34,10 @@ class Diagrams:
     def without(self, one: int, other: int) -> int:
         return self.combined("and", one, self.combined("xor", other, ALWAYS))
 
+    def count_variables(self, functions: Iterable[int]) -> int:
+        """Those on which any of them depends."""
+        return len(frozenset[float]().union(*map(self._variables.__getitem__, functions)))
+
     def _cases(self, function: int, rank: float) -> tuple[int, int]:
         tested, low, high = self._nodes[function]
         return (low, high) if tested == rank else (function, function)
@@ -43,4 +48,5 @@ class Diagrams:
         number = self._numbers.setdefault((rank, low, high), len(self._nodes))
         if number == len(self._nodes):
             self._nodes.append((rank, low, high))
+            self._variables.append(self._variables[low].union(self._variables[high], [rank]))
         return number

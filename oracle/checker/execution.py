@@ -224,6 +224,8 @@ class Pairing:
         return is_working(effects) and (is_event(effects) or effects in self._indexed)
 
     def _run(self, side: Side, wave: Wave, effects: Effects, queue: Queue) -> None:
+        if wave.is_idle(effects) and effects not in self._indexed:
+            return
         if self._is_event(effects):
             values = self._run_event(side, wave, effects, queue)
         else:

@@ -16,7 +16,7 @@ NO_LANES, ALL_LANES = constant(0, 64), constant(-1, 64)
 _BITWISE = ("and", "or", "xor")
 _LANE_NUMBER = concat(LANE, constant(0, 58))
 # A diagram can double with each further operand. A larger expression counts as a variable.
-_MOST_OPERANDS = 14
+_MOST_OPERANDS = 16
 _MOST_ARMS = 6
 _BALLOT, _OWN_BIT = "the bits of all lanes", "the bit of this lane"
 
@@ -46,13 +46,13 @@ class LaneSets:
         self.known: set[Hashable] = set()
         self._diagrams = Diagrams()
         self._sets: dict[Term, int] = {NO_LANES: NEVER, ALL_LANES: ALWAYS}
-        self._spellings: dict[int, tuple[Term, int]] = {NEVER: (NO_LANES, 0), ALWAYS: (ALL_LANES, 0)}
+        self._spellings: dict[int, Term] = {NEVER: NO_LANES, ALWAYS: ALL_LANES}
         self._has_choices: dict[Term, bool] = {}
         self._narrowed: dict[int, dict[Term, Term]] = {}
 
     def canonical(self, mask: Term) -> Term:
         """The simplest term so far for the same 64 bits."""
-        return self._spellings[self._set(mask)][0]
+        return self._spellings[self._set(mask)]
 
     def is_within(self, one: Term, other: Term) -> bool:
         """Each is a mask, or one bit for this lane."""
@@ -79,14 +79,12 @@ class LaneSets:
                 stack += missing
                 continue
             sets = [self._sets[part] for part in parts]
-            size = sum(self._spellings[one][1] for one in sets)
-            if parts and size <= _MOST_OPERANDS:
+            if parts and self._diagrams.count_variables(sets) <= _MOST_OPERANDS:
                 found = self._diagrams.combined(mask.op, *sets)
             else:
-                found, size = self._diagrams.variable(mask), 1
+                found = self._diagrams.variable(mask)
             self._sets[stack.pop()] = found
-            if found not in self._spellings:
-                self._spellings[found] = mask, size
+            self._spellings.setdefault(found, mask)
         return self._sets[root]
 
     def _of_bit(self, bit: Term) -> int:

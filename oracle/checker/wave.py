@@ -8,7 +8,7 @@ from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.conditions import EXEC, IN_STATUS, VCCZ, halves, is_vector, normal_results
 from shadowfill.oracle.checker.footprints import IN_ACTIVE_LANES, IN_FIRST_LANES, Footprint
 from shadowfill.oracle.checker.invariants import Registers
-from shadowfill.oracle.checker.lane_sets import ALL_LANES, LaneSets, ballot, inverted, own_bit
+from shadowfill.oracle.checker.lane_sets import ALL_LANES, NO_LANES, LaneSets, ballot, inverted, own_bit
 from shadowfill.oracle.checker.launch import OffLanes
 from shadowfill.oracle.checker.masks import writes_lane
 from shadowfill.oracle.checker.ordering import Event, is_fence
@@ -199,6 +199,10 @@ class Wave:
         bases = ((*map(read, access.base),) for access in effects.accesses)
         flags = map(read, IN_STATUS if _may_read_status(effects) else ())
         return Event(effects, call.detail, (*call.args, *flags, self._runs(effects)), (*bases,))
+
+    def is_idle(self, access: Effects) -> bool:
+        """Whether it is known to have no lane, and so to do nothing but count."""
+        return self._mask is NO_LANES and _is_masked(access)
 
     def _runs(self, effects: Effects) -> Term:
         """Whether the forks lead to it. A skip makes no difference to an access that has no lane then."""
