@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := benchmarks cli emulator flows gpu heuristics ir oracle solver targets timing toolchain
+OLDEST := $(CURDIR)/build/oldest
+QUICK_TESTS := tests/api/test_code_object_flow.py tests/api/test_triton_recording.py tests/oracle/checker/test_snippets.py
 
-.PHONY: demo test lint
+.PHONY: demo test test-oldest lint
 
 demo: .venv/installed
 	mkdir -p build
@@ -10,6 +12,13 @@ demo: .venv/installed
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses 2
+
+# On the oldest Python and dependencies, with the package as a user installs it.
+test-oldest:
+	micromamba create --yes --quiet --prefix $(OLDEST) --channel conda-forge python=3.10 uv
+	$(OLDEST)/bin/uv pip install --quiet --python $(OLDEST)/bin/python --resolution lowest-direct \
+		--reinstall-package shadowfill '.[triton]' 'pytest>=8'
+	$(OLDEST)/bin/python -m pytest -W ignore::DeprecationWarning $(QUICK_TESTS)
 
 # mypy and import-linter do not follow setuptools' folder mapping, so they read a tree of links.
 lint: .venv/installed

@@ -114,7 +114,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, help="save the rows here, as JSON lines")
     arguments = parser.parse_args()
     if not find_spec("slothy"):
-        parser.error("the race needs SLOTHY: pip install 'shadowfill[slothy]'")
+        parser.error("the race needs SLOTHY: in the clone, pip install '.[slothy]'")
     loops = arguments.loops or sorted(LOOPS.glob("*.s"))
     try:
         refuse_unusable(loops, [arguments.out])

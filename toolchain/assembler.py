@@ -119,7 +119,8 @@ def _llvm_mc(cpu: str, text: str = "") -> list[str]:
 
 def _acceptable(text: str) -> str:
     """LLVM 22 takes no byte-order mark, nor the target as later releases spell it."""
-    return re.sub(r"amdgpu[\w.]{1,9}-amd-amdhsa-\w{0,9}-", f"{_TRIPLE}--", text.removeprefix("\ufeff"))
+    spelling = r'(\.amdgcn_target\s+")amdgpu[\w.]{1,9}-amd-amdhsa-\w{0,9}-'
+    return re.sub(spelling, rf"\1{_TRIPLE}--", text.removeprefix("\ufeff"))
 
 
 def _expanded(text: str, path: str, mcpu: str | None, need: NeedsExpanding) -> str:

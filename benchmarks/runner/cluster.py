@@ -17,7 +17,7 @@ def run_on_cluster(jobs: Sequence[Job], address: str, warn: Callable[[str], None
         from distributed import Client, KilledWorker, as_completed
         from distributed.comm.addressing import get_address_host_port
     except ImportError:
-        raise InputError("--cluster needs Dask", hint="pip install 'shadowfill[cluster]'") from None
+        raise InputError("--cluster needs Dask", hint="in the clone: pip install '.[cluster]'") from None
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs what is raised below too
     try:
         get_address_host_port(address)  # a Client that fails on the form of an address hangs as it closes

@@ -210,7 +210,7 @@ def _splits(request: Request) -> Iterator[Job]:
 
 def _slothy(request: Request) -> Iterator[Job]:
     if not find_spec("slothy"):
-        raise InputError("this suite needs SLOTHY", hint="pip install 'shadowfill[slothy]'")
+        raise InputError("this suite needs SLOTHY", hint="in the clone: pip install '.[slothy]'")
     yield from _shipped(
         request, "neon/*.s", "race_rows", arguments={"schedulers": [*SCHEDULERS[:3], "slothy"]}
     )

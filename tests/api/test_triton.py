@@ -71,6 +71,7 @@ def compiled(chip="gfx942", lanes=64):
 def cycles_of_code_object(binary, chip):
     Path("k.hsaco").write_bytes(binary)
     listing = subprocess.check_output(["llvm-objdump-22", "-d", f"--mcpu={chip}", "k.hsaco"])
+    assert "v_mfma" in shadowfill.disassemble("k.hsaco")
     Path("listing.s").write_bytes(listing)
     result = shadowfill.analyze("listing.s", mcpu=chip)
     assert not result.findings
@@ -219,7 +220,7 @@ def test_the_commands_from_hip_source_to_code_object():
     )
     assert run.returncode == 0, run.stderr
     assert re.search(r"\d+ -> \d+, [\d.]+x faster", run.stdout)
-    written = [loop.cycles for loop in shadowfill.analyze("fast.s").loops]
+    written = [loop.cycles for loop in shadowfill.analyze("kernel.hsaco").loops]
     assert cycles_of_code_object(Path("kernel.hsaco").read_bytes(), "gfx942") == written
     assert "tiles.kd" in subprocess.check_output(["llvm-nm-22", "-D", "kernel.hsaco"], text=True)
     assert "sum = __builtin_amdgcn_mfma" in Path("kernel.html").read_text()

@@ -43,6 +43,7 @@ def _isolated(tmp_path, monkeypatch):
     """A launch that only warms up asks the driver for no more than this."""
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "triton"))
     monkeypatch.setenv("TRITON_DEFAULT_FP_FUSION", "1")
+    monkeypatch.setenv("AMDGCN_USE_BUFFER_OPS", "0")  # for these, Triton 3.7 asks PyTorch about each tensor
     monkeypatch.chdir(tmp_path)
     driver = SimpleNamespace(
         get_current_device=lambda: 0,
