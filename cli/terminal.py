@@ -54,5 +54,5 @@ def _write(stream: TextIO, text: str) -> None:
 
 
 def finding_line(path: str, finding: Finding) -> str:
-    severity = "error" if finding.is_fault else "note"
-    return diagnostic(path, finding.line or None, severity, finding.message, finding.hint)
+    more = f" ({finding.count - 1} more like it)" * (finding.count > 1)
+    return diagnostic(path, finding.line or None, finding.severity, finding.message + more, finding.hint)

@@ -99,6 +99,7 @@ class Result:
     Where the output is a code object, `objects` are the files for `text` and then for the `candidates`.
     If the input `is_disassembled`, line numbers are those of its assembly. With a `measurement`,
     `text` is its winner.
+    `supplied` are the errors of the input whose waits or wait states `solve` has put in.
     """
 
     path: str
@@ -110,11 +111,12 @@ class Result:
     objects: tuple[bytes, ...] = field(default=(), repr=False)
     is_disassembled: bool = False
     measurement: "GpuMeasurement | None" = None
+    supplied: tuple[Finding, ...] = ()
 
     @property
     def exit_status(self) -> int:
         statuses = {loop.status for loop in self.loops}
-        if "infeasible" in statuses or any(finding.is_fault for finding in self.findings):
+        if "infeasible" in statuses or any(finding.severity == "error" for finding in self.findings):
             return 1
         return (self.measurement.exit_status if self.measurement else 0) or 3 * ("unknown" in statuses)
 
@@ -125,4 +127,5 @@ class Result:
             "loops": [loop.to_json() for loop in self.loops],
             "findings": [asdict(finding) for finding in self.findings],
             **({"measurement": self.measurement.to_json()} if self.measurement else {}),
+            "supplied": [asdict(finding) for finding in self.supplied],
         }

@@ -1,12 +1,12 @@
 """`verify`: is AFTER a legal replacement for BEFORE?"""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from shadowfill.flows.options import Options
 from shadowfill.flows.results import JSON_VERSION
 from shadowfill.ir.budget import Budget
-from shadowfill.ir.errors import Finding, InputError
+from shadowfill.ir.errors import Finding, InputError, Severity
 from shadowfill.ir.mir.code import MirFile
 from shadowfill.ir.mir.reader import read_mir
 from shadowfill.ir.program import Program
@@ -70,9 +70,10 @@ def verify(
         before = read_assembly(before_text, before_path, options.mcpu)
         after = read_assembly(after_text, after_path, options.mcpu or before.cpu)
         verdict = check(before, after, _machine(options, before, after), rules, budget)
-    return Verification(
-        path=after_path, verdict=verdict.verdict, findings=verdict.findings, assumed=verdict.assumed
-    )
+    # A rewrite is wrong if it adds a breach of any rule, and a doubt is no error.
+    severity: Severity = "error" if verdict.verdict == "wrong" else "warning"
+    findings = tuple(replace(finding, severity=severity) for finding in verdict.findings)
+    return Verification(path=after_path, verdict=verdict.verdict, findings=findings, assumed=verdict.assumed)
 
 
 def _machine(options: Options, *files: Program | MirFile) -> Machine:

@@ -21,19 +21,27 @@ class InputError(Exception):
 FindingKind = Literal[
     "value", "memory", "hazard", "waitcnt", "encoding", "liveness", "missed", "unknown_opcode"
 ]
+Severity = Literal["error", "warning"]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """Something wrong with, or worth knowing about, one line of code."""
+    """Something wrong with, or worth knowing about, one line of code.
+
+    A warning stands for `count` breaches of its `rule`, of which it is the first.
+    """
 
     kind: FindingKind
     line: int
     message: str
     hint: str = ""
+    severity: Severity = "error"
+    rule: str = ""
+    count: int = 1
 
     @property
     def is_fault(self) -> bool:
+        """Whether a rewrite must not add it, whatever its severity."""
         return self.kind not in ("missed", "unknown_opcode")
 
 

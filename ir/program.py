@@ -126,8 +126,8 @@ class Line:
 class Program:
     """`cpu` is the chip that the file names on `cpu_line`; `xnack` is False only if it says `xnack-`.
 
-    A listing is a disassembler's output, which cannot be written back. If macros were expanded, or lines
-    of several instructions' words, `lines` and their numbers are the expansion's.
+    It `needs_xnack` if it says `xnack+`. A listing is a disassembler's output, which cannot be written back.
+    If macros were expanded, or lines of several instructions' words, `lines` are numbered as the expansion's.
     """
 
     path: str
@@ -139,6 +139,7 @@ class Program:
     is_listing: bool = False
     is_expanded: bool = False
     addresses: Addresses = Addresses()
+    needs_xnack: bool = False
 
     @property
     def text(self) -> str:

@@ -1,6 +1,7 @@
 """What is wrong with one function by itself, with no original to compare it with."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 from shadowfill.ir.amdgpu.syntax import register_file
@@ -10,40 +11,53 @@ from shadowfill.oracle.wait_counts import missing_waits
 from shadowfill.oracle.wait_states import broken_clauses, missing_wait_states
 from shadowfill.oracle.write_backs import unawaited_write_backs
 from shadowfill.targets.amdgpu.effects import Effects, Trait
-from shadowfill.targets.amdgpu.encoding import encoding_faults
+from shadowfill.targets.amdgpu.encoding import cautions, encoding_faults
 from shadowfill.targets.amdgpu.errata import errata_in
 from shadowfill.targets.amdgpu.machine import Machine
-from shadowfill.targets.amdgpu.occupancy import registers_allocated, registers_named
+from shadowfill.targets.amdgpu.occupancy import registers_allocated, registers_named, round_up
 
 
 def lint(machine: Machine, program: Program, function: Function) -> list[Finding]:
     """The findings in the order of their lines."""
     blocks = [list(map(machine.decode, block.instructions)) for block in function.blocks]
-    code = list(chain.from_iterable(blocks))
-    errata = errata_in(machine.chip, function, code)
     findings = chain(
-        _unknown_or_unencodable(machine, code),
-        _past_allocation(function),
-        (erratum.finding(effects) for effects, erratum in errata if erratum.is_certain),
+        local_faults(machine, program, function, blocks),
         missing_waits(machine, function, blocks),
-        unawaited_write_backs(machine, function, blocks),
         missing_wait_states(machine, function, blocks),
-        broken_clauses(machine, blocks) if program.xnack else (),
     )
     return sorted(findings, key=lambda finding: finding.line)
+
+
+def local_faults(
+    machine: Machine, program: Program, function: Function, blocks: Sequence[Sequence[Effects]]
+) -> Iterator[Finding]:
+    """Those whose severity follows from their rule alone."""
+    code = list(chain.from_iterable(blocks))
+    errata = errata_in(machine.chip, function, code)
+    return chain(
+        _unknown_or_unencodable(machine, code),
+        _past_allocation(machine, function),
+        (erratum.finding(effects) for effects, erratum in errata if erratum.is_certain),
+        unawaited_write_backs(machine, function, blocks),
+        broken_clauses(machine, blocks, program.needs_xnack) if program.xnack else (),
+    )
 
 
 def _unknown_or_unencodable(machine: Machine, code: Sequence[Effects]) -> Iterator[Finding]:
     for effects in code:
         line = effects.instruction.line
         faults = encoding_faults(effects, machine.isa)
-        yield from (Finding("encoding", line, fault) for fault in faults)
+        rules = cautions(effects) if faults else {}
+        yield from (Finding("encoding", line, fault) for fault in faults if fault not in rules)
+        for fault in [fault for fault in faults if fault in rules][:1]:
+            yield Finding("encoding", line, fault, severity="warning", rule=rules[fault])
         if Trait.UNKNOWN in effects.traits and not faults:
             message = f"the effects of `{effects.instruction.text.strip()}` on {machine.isa} are not known"
-            yield Finding("unknown_opcode", line, message, "nothing is moved across it")
+            hint, rule = "nothing is moved across it", f"unknown {effects.opcode}"
+            yield Finding("unknown_opcode", line, message, hint, "warning", rule)
 
 
-def _past_allocation(function: Function) -> Iterator[Finding]:
+def _past_allocation(machine: Machine, function: Function) -> Iterator[Finding]:
     """The hardware does not trap: reads give register 0, and writes vanish.
 
     VGPRs may go on past the AGPRs' offset: the reader has given each register one name.
@@ -56,6 +70,9 @@ def _past_allocation(function: Function) -> Iterator[Finding]:
         "a": (allocated.agpr, "`.amdhsa_next_free_vgpr`"),
         "s": (allocated.sgpr, "`.amdhsa_next_free_sgpr`"),
     }
+    # SGPRs are handed out in blocks, with VCC and the like at the end.
+    scalars = machine.chip.registers
+    real_sgprs = round_up(allocated.sgpr + scalars.sgpr_extra, scalars.scalar_granule) - scalars.sgpr_extra
     for user in (function, *function.callees):
         outside = {
             register
@@ -74,4 +91,7 @@ def _past_allocation(function: Function) -> Iterator[Finding]:
                 )
                 named = operand.text if operand.is_alias else register
                 message = f"{instruction.mnemonic} names {named}, but {kernel} is given {given}"
-                yield Finding("encoding", instruction.line, message, f"raise {fields}")
+                finding = Finding("encoding", instruction.line, message, f"raise {fields}")
+                past = outside.intersection(name for one in instruction.operands for name in one.registers)
+                is_spare = all(name[0] == "s" and int(name[1:]) < real_sgprs for name in past)
+                yield replace(finding, severity="warning", rule="spare_sgpr") if is_spare else finding

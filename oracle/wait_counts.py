@@ -5,11 +5,10 @@ wait for that many or fewer completes it. The assembly does not say which memory
 see, so waits that are owed to memory rather than to registers are for the checker to compare.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from shadowfill.ir.errors import Finding
-from shadowfill.ir.instruction import Register
 from shadowfill.ir.program import Function
 from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
@@ -57,19 +56,53 @@ class _Counter:
 _State = dict[str, _Counter]
 
 
+@dataclass(frozen=True)
+class Clash:
+    """`user` touches what the `loads` may still be loading, youngest first. A wait for `count` cures that."""
+
+    user: Effects
+    counter: str
+    loads: Sequence[Effects]
+    count: int
+    state: _Counter
+
+    def supply(self) -> None:
+        """The rest of the block is judged as if the wait were there."""
+        self.state.wait(self.count)
+
+    def finding(self, among: Container[Effects] = ()) -> Finding:
+        user, load = self.user, next((one for one in self.loads if one in among), self.loads[0])
+        register = next(name for name in user.reads + user.writes if name in load.write_set)
+        message = (
+            f"{user.opcode} {'reads' if register in user.read_set else 'overwrites'} {register} "
+            f"while {load.opcode} on line {load.instruction.line} may still be loading it"
+        )
+        hint = f"add `s_waitcnt {self.counter}({self.count})` before it"
+        return Finding("waitcnt", user.instruction.line, message, hint, rule="missing_wait")
+
+
 def missing_waits(
     machine: Machine, function: Function, blocks: Sequence[Sequence[Effects]], *, every: bool = False
 ) -> Iterator[Finding]:
     """One finding for each wait that is missing, or for `every` instruction that needs it."""
+    for clash in clashes(machine, function, blocks):
+        yield clash.finding()
+        if not every:
+            clash.supply()
+
+
+def clashes(machine: Machine, function: Function, blocks: Sequence[Sequence[Effects]]) -> Iterator[Clash]:
     for state, block in zip(_entry_states(machine, function, blocks), blocks, strict=True):
         for effects in block:
             for name, counter in state.items():
-                if clash := _youngest_clash(name, counter, effects):
-                    count = min(max(counter.younger[clash], 0), machine.counters[name])
-                    yield _finding(effects, clash, f"{name}({count})")
-                    if not every:
-                        counter.wait(count)
+                if loads := _clashing(name, counter, effects):
+                    count = min(max(counter.younger[loads[0]], 0), machine.counters[name])
+                    yield Clash(effects, name, loads, count, counter)
             _advance(machine, state, effects)
+
+
+def waits_of(effects: Effects) -> dict[str, int]:
+    return {"vmcnt": 0, "lgkmcnt": 0} if effects.opcode in _CALLS else waits_for(effects)
 
 
 def _entry_states(machine: Machine, function: Function, blocks: Sequence[Sequence[Effects]]) -> list[_State]:
@@ -90,27 +123,18 @@ def _entry_states(machine: Machine, function: Function, blocks: Sequence[Sequenc
 
 def _advance(machine: Machine, state: _State, effects: Effects) -> None:
     if Trait.WAITCNT in effects.traits or effects.opcode in _CALLS:
-        waits = dict.fromkeys(state, 0) if effects.opcode in _CALLS else waits_for(effects)
+        waits = waits_of(effects)
         for name in state.keys() & waits.keys():
             state[name].wait(waits[name])
     for count in machine.counts(effects):
         state[count.counter].count(effects, count.in_order)
 
 
-def _youngest_clash(name: str, counter: _Counter, effects: Effects) -> Effects | None:
+def _clashing(name: str, counter: _Counter, effects: Effects) -> list[Effects]:
     if not counter.younger:
-        return None
+        return []
     # Vector memory returns in order, so one load may overwrite what another has yet to.
     returns_later = name == "vmcnt" and Trait.VMEM in effects.traits and Trait.FLAT not in effects.traits
     touched = effects.read_set if returns_later else effects.read_set | effects.write_set
-    clashes = [load for load in counter.younger if not touched.isdisjoint(load.write_set)]
-    return min(clashes, key=counter.younger.__getitem__, default=None)
-
-
-def _finding(effects: Effects, load: Effects, wait: str) -> Finding:
-    register: Register = next(name for name in effects.reads + effects.writes if name in load.write_set)
-    message = (
-        f"{effects.opcode} {'reads' if register in effects.read_set else 'overwrites'} {register} "
-        f"while {load.opcode} on line {load.instruction.line} may still be loading it"
-    )
-    return Finding("waitcnt", effects.instruction.line, message, f"add `s_waitcnt {wait}` before it")
+    loads = [load for load in counter.younger if not touched.isdisjoint(load.write_set)]
+    return sorted(loads, key=counter.younger.__getitem__)

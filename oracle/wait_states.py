@@ -1,6 +1,8 @@
 """Finds instructions that stand too close together, on any path through a function."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from heapq import heappop, heappush
 from itertools import accumulate, chain
 from typing import NamedTuple
@@ -12,9 +14,10 @@ from shadowfill.targets.amdgpu.hazards import Conflict
 from shadowfill.targets.amdgpu.machine import Machine
 
 _LONGEST_NOP = 16
+_IF_XNACK = " if XNACK is on; to declare it off, end the target in `:xnack-`"
 
 
-class _Shortfall(NamedTuple):
+class Shortfall(NamedTuple):
     first: Effects
     conflict: Conflict
     between: int
@@ -23,27 +26,34 @@ class _Shortfall(NamedTuple):
     def missing(self) -> int:
         return self.conflict.wait_states - self.between
 
+    def finding(self, second: Effects, to_add: int) -> Finding:
+        first, conflict, between = self
+        if conflict.register in second.read_set:
+            action = f"reads {conflict.register}"
+        elif conflict.register in second.write_set:
+            action = f"overwrites {conflict.register}"
+        else:
+            action = "follows"
+        message = (
+            f"{second.opcode} {action} after {between} wait state{'s' * (between != 1)}; "
+            f"{first.opcode} on line {first.instruction.line} needs {conflict.wait_states}"
+        )
+        return Finding("hazard", second.instruction.line, message, _nops_hint(to_add), rule=conflict.rule)
+
 
 def missing_wait_states(
     machine: Machine, function: Function, blocks: Sequence[Sequence[Effects]]
-) -> list[Finding]:
+) -> Iterator[Finding]:
     """One finding for each instruction that comes too early, about the producer that it is shortest of."""
-    code = list(chain.from_iterable(blocks))
-    paths = _Paths(machine, code, _followers(function))
-    worst: dict[int, _Shortfall] = {}
-    for origin, first in enumerate(code):
-        for index, between, is_bridged in paths.within(origin, machine.reach(first)):
-            for table in (machine.hazards, machine.bridged_hazards)[: 1 + is_bridged]:
-                if table.wait_states(first, code[index]) > between:
-                    conflict = table.conflict(first, code[index])
-                    assert conflict is not None
-                    shortfall = _Shortfall(first, conflict, between)
-                    if index not in worst or shortfall.missing > worst[index].missing:
-                        worst[index] = shortfall
-    return [_finding(code[index], shortfall) for index, shortfall in worst.items()]
+    spacing = Spacing(machine, function, blocks)
+    for second in spacing.crowded():
+        worst = max(spacing.shortfalls(second), key=lambda shortfall: shortfall.missing)
+        yield worst.finding(second, worst.missing)
 
 
-def broken_clauses(machine: Machine, blocks: Sequence[Sequence[Effects]]) -> Iterator[Finding]:
+def broken_clauses(
+    machine: Machine, blocks: Sequence[Sequence[Effects]], is_stated: bool
+) -> Iterator[Finding]:
     """Only falling through makes instructions adjacent, since a branch stands between otherwise."""
     run: list[Effects] = []
     for effects in filter(machine.slots, chain.from_iterable(blocks)):
@@ -55,7 +65,8 @@ def broken_clauses(machine: Machine, blocks: Sequence[Sequence[Effects]]) -> Ite
                 f"{effects.opcode} joins the run of memory instructions from line "
                 f"{run[0].instruction.line}, which a page fault could then not replay"
             )
-            yield Finding("hazard", effects.instruction.line, message, _nops_hint(1))
+            finding = Finding("hazard", effects.instruction.line, message, _nops_hint(1), rule="xnack_clause")
+            yield finding if is_stated else replace(finding, message=message + _IF_XNACK, severity="warning")
             run = []
         if kind:
             run.append(effects)
@@ -74,15 +85,49 @@ def _followers(function: Function) -> list[Sequence[int]]:
     return followers
 
 
-class _Paths:
-    def __init__(self, machine: Machine, code: Sequence[Effects], followers: Sequence[Sequence[int]]):
-        self._followers = followers
-        self._slots = [machine.slots(effects) for effects in code]
-        self._is_bridge = [machine.is_bridge(effects) for effects in code]
+class Spacing:
+    """The instructions of a function that stand too close, with the wait states that `pad` has added."""
 
-    def within(self, origin: int, reach: int) -> Iterator[tuple[int, int, bool]]:
-        """Instructions under `reach` wait states after `origin`: the fewest, with and without a bridge."""
-        frontier = sorted((0, index, False) for index in self._followers[origin])
+    def __init__(self, machine: Machine, function: Function, blocks: Sequence[Sequence[Effects]]):
+        self._machine, self._code = machine, list(chain.from_iterable(blocks))
+        self._followers = _followers(function)
+        self._slots = [machine.slots(effects) for effects in self._code]
+        self._is_bridge = [machine.is_bridge(effects) for effects in self._code]
+        self._padding = [0] * len(self._code)
+        self._tables = machine.hazards, machine.bridged_hazards
+        self._origins: dict[int, dict[int, None]] = defaultdict(dict)
+        for origin, first in enumerate(self._code):
+            for index, between, is_bridged in self._within(origin):
+                for table in self._tables[: 1 + is_bridged]:
+                    if table.wait_states(first, self._code[index]) > between:
+                        self._origins[index][origin] = None
+        self._indexes = {self._code[index]: index for index in sorted(self._origins)}
+
+    def crowded(self) -> list[Effects]:
+        """Those that come too early without padding, in their order."""
+        return list(self._indexes)
+
+    def pad(self, second: Effects, wait_states: int) -> None:
+        self._padding[self._indexes[second]] += wait_states
+
+    def shortfalls(self, second: Effects, *, documented: bool = False) -> list[Shortfall]:
+        tables, place = (
+            self._machine.documented_hazards if documented else self._tables,
+            self._indexes[second],
+        )
+        return [
+            Shortfall(self._code[origin], conflict, between)
+            for origin in self._origins[place]
+            for index, between, is_bridged in self._within(origin)
+            if index == place
+            for table in tables[: 1 + is_bridged]
+            if (conflict := table.conflict(self._code[origin], second)) and conflict.wait_states > between
+        ]
+
+    def _within(self, origin: int) -> Iterator[tuple[int, int, bool]]:
+        """Instructions in reach of `origin`, and the fewest wait states between: with a bridge, and not."""
+        reach, padding = self._machine.reach(self._code[origin]), self._padding
+        frontier = sorted((padding[index], index, False) for index in self._followers[origin])
         seen = set()
         while frontier and frontier[0][0] < reach:
             between, index, is_bridged = heappop(frontier)
@@ -91,22 +136,8 @@ class _Paths:
                 yield index, between, is_bridged
                 is_bridged |= self._is_bridge[index]
                 for follower in self._followers[index]:
-                    heappush(frontier, (between + self._slots[index], follower, is_bridged))
-
-
-def _finding(second: Effects, shortfall: _Shortfall) -> Finding:
-    first, conflict, between = shortfall
-    if conflict.register in second.read_set:
-        action = f"reads {conflict.register}"
-    elif conflict.register in second.write_set:
-        action = f"overwrites {conflict.register}"
-    else:
-        action = "follows"
-    message = (
-        f"{second.opcode} {action} after {between} wait state{'s' * (between != 1)}; "
-        f"{first.opcode} on line {first.instruction.line} needs {conflict.wait_states}"
-    )
-    return Finding("hazard", second.instruction.line, message, _nops_hint(shortfall.missing))
+                    slots = between + self._slots[index] + padding[follower]
+                    heappush(frontier, (slots, follower, is_bridged))
 
 
 def _nops_hint(wait_states: int) -> str:

@@ -27,9 +27,8 @@ def unawaited_write_backs(
                     f"{WRITE_BACK} may still be writing back when {release.opcode} "
                     f"on line {release.instruction.line} releases the data"
                 )
-                yield Finding(
-                    "waitcnt", effects.instruction.line, message, "add `s_waitcnt vmcnt(0)` after it"
-                )
+                hint = "add `s_waitcnt vmcnt(0)` after it"
+                yield Finding("waitcnt", effects.instruction.line, message, hint, rule="write_back")
 
 
 def _early_release(

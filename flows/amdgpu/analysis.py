@@ -12,7 +12,7 @@ from shadowfill.flows.amdgpu.scores import Scores
 from shadowfill.flows.options import Options
 from shadowfill.flows.results import LoopResult, Result
 from shadowfill.ir.budget import Budget
-from shadowfill.oracle.lint import lint
+from shadowfill.oracle.severity import graded_findings, grouped
 
 
 def analyze(path: str, text: str, options: Options) -> Result:
@@ -21,7 +21,7 @@ def analyze(path: str, text: str, options: Options) -> Result:
         path=path,
         target=machine.name,
         loops=tuple(_analyzed(region, options) for region in regions_of(machine, program, options.loop)),
-        findings=tuple(one for function in program.functions for one in lint(machine, program, function)),
+        findings=grouped(graded_findings(machine, program)),
     )
 
 

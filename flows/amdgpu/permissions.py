@@ -1,6 +1,6 @@
 """What the options allow for a block, and how much of that can be written out safely."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import networkx as nx
@@ -8,6 +8,7 @@ import networkx as nx
 from shadowfill.flows.amdgpu.regions import Region
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.flows.options import Options
+from shadowfill.ir.program import Function, Program
 from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
 from shadowfill.targets.amdgpu.lowering.paths import PathSite, changes_exec, straightened
@@ -27,27 +28,26 @@ def why_skipped(region: Region) -> str | None:
             )
     for effects in filter(is_call, region.site.code):
         return f"the cycles of the function called on line {region.site.line_of(effects)} are not known"
-    return _why_fixed(region)
+    return why_fixed(region.program, region.function, region.blocks)
 
 
-def _why_fixed(region: Region) -> str | None:
+def why_fixed(program: Program, function: Function, blocks: Sequence[int]) -> str | None:
     """Code stays as it is if it can be entered in a way that the flow graph does not show."""
-    function = region.function
-    if region.program.addresses.unresolved:
-        line = region.program.addresses.unresolved[0]
+    if program.addresses.unresolved:
+        line = program.addresses.unresolved[0]
         return f"line {line} makes an address of code whose target is not known, so no code may move"
     if function.descriptor.get("user_sgpr_kernarg_preload_length"):
         if function.preload_entry is None:
             return "waves with preloaded arguments start 256 bytes in, where no instruction is known to begin"
-        if min(region.blocks) < function.preload_entry:
+        if min(blocks) < function.preload_entry:
             return "it lies in the 256 bytes that waves with preloaded arguments skip"
     successors: dict[int, Iterable[int]] = dict(enumerate(block.successors for block in function.blocks))
     flow = nx.DiGraph(successors)
     entries = {label: index for label, index in function.entries.items() if index}
     for label, index in entries.items():
-        if nx.has_path(flow, index, region.blocks[0]):
+        if nx.has_path(flow, index, blocks[0]):
             return f"it can be reached from `{label}`, whose address is taken"
-    if entries and not nx.has_path(flow, 0, region.blocks[0]):
+    if entries and not nx.has_path(flow, 0, blocks[0]):
         return "only a computed jump can reach it"
     return None
 

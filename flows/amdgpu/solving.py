@@ -9,16 +9,16 @@ from shadowfill.flows.amdgpu.candidates import check_in_time
 from shadowfill.flows.amdgpu.excerpts import Excerpts
 from shadowfill.flows.amdgpu.hotness import hotness
 from shadowfill.flows.amdgpu.regions import Region, read_source, regions_of
+from shadowfill.flows.amdgpu.repair import Repair, repair
 from shadowfill.flows.amdgpu.rounds import FunctionJob, LoopJob, solve_in_rounds
 from shadowfill.flows.amdgpu.warm_up import warm_up
 from shadowfill.flows.options import Options
 from shadowfill.flows.results import LoopResult, Result
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.compiled import COMPILING
-from shadowfill.ir.errors import Finding, InputError
+from shadowfill.ir.errors import InputError
 from shadowfill.ir.program import Program
-from shadowfill.oracle.checker.comparison import new_faults
-from shadowfill.oracle.lint import lint
+from shadowfill.oracle.severity import grouped
 from shadowfill.targets.amdgpu.machine import Machine
 from shadowfill.toolchain.assembler import read_assembly
 
@@ -28,16 +28,17 @@ _MOST_TO_JOIN = 0.3  # of the time
 
 def solve(path: str, text: str, options: Options, budget: Budget) -> Result:
     """The hottest region gets the candidates."""
-    original, machine = read_source(path, text, options)
-    if original.is_listing:
+    given, machine = read_source(path, text, options)
+    if given.is_listing:
         raise InputError(
             "a disassembler's listing cannot be written back", path=path, hint="`analyze` reads it"
         )
-    regions = regions_of(machine, original, options.loop)
+    repaired = repair(machine, given, budget)
+    original = repaired.program
+    regions = regions_of(machine, original, repaired.label_now(options.loop))
     compiled_before = COMPILING.seconds
     warm_up()
     budget = replace(budget, deadline=budget.deadline + COMPILING.seconds - compiled_before)
-    faults = [lint(machine, original, function) for function in original.functions]
     excerpts = Excerpts(machine, original)
     functions = list(_jobs(regions, excerpts, options))
     loops = [loop for function in functions for loop in function.loops]
@@ -47,22 +48,20 @@ def solve(path: str, text: str, options: Options, budget: Budget) -> Result:
     solve_in_rounds(functions, options, budget.part(keep=min(joining, _MOST_TO_JOIN * budget.seconds_left)))
     program, *others = _joined(machine, original, excerpts, functions, options, budget)
 
-    findings, mended = _faults_left(machine, original, faults, program)
-    notes = [
-        f"the input was wrong on line {one.line}, and the output is not: {one.message}" for one in mended
-    ]
-    if original.is_expanded and program is not original:
-        notes.append("the output has the file's macros expanded")
+    notes = [*repaired.notes]
+    if original.is_expanded and program is not given:
+        notes.append("the output has the file's macros expanded, and one instruction on each line of words")
     if options.candidates > 1 + len(others):
         notes.append(f"only {1 + len(others)} of the {options.candidates} candidates asked for were found")
-    results = tuple(_result(loop, notes if loop is hottest else []) for loop in loops)
+    results = tuple(_result(loop, repaired, notes if loop is hottest else []) for loop in loops)
     meets_limits = all(loop.status not in ("infeasible", "unknown") for loop in results)
     return Result(
         path=path,
         target=machine.name,
         loops=results,
-        findings=tuple(findings),
-        text=(text if program is original else program.text) if meets_limits else None,
+        findings=grouped(repaired.findings_left(machine, program)),
+        supplied=(*repaired.supplied,),
+        text=(text if program is given else program.text) if meets_limits else None,
         candidates=tuple(other.text for other in others),
     )
 
@@ -77,9 +76,10 @@ def _jobs(regions: Sequence[Region], excerpts: Excerpts, options: Options) -> It
         yield FunctionJob(number, excerpt, loops, [excerpt])
 
 
-def _result(loop: LoopJob, notes: Sequence[str]) -> LoopResult:
+def _result(loop: LoopJob, repaired: Repair, notes: Sequence[str]) -> LoopResult:
     assert loop.result
-    return replace(loop.result, seconds=loop.seconds, notes=(*loop.result.notes, *notes))
+    result = repaired.loop_as_given(loop.result)
+    return replace(result, seconds=loop.seconds, notes=(*result.notes, *notes))
 
 
 def _joined(
@@ -114,16 +114,3 @@ def _joined(
                 loop.result = descriptions.set_aside(loop.region, options, outcome)
     others = (checked(kept, choice) for choice in range(1, max((len(e.programs) for e in kept), default=0)))
     return [best, *(other for other in others if isinstance(other, Program))]
-
-
-def _faults_left(
-    machine: Machine, original: Program, faults: list[list[Finding]], program: Program
-) -> tuple[list[Finding], list[Finding]]:
-    """The input's findings that the output still has, and those that deriving the padding anew has mended."""
-    mended = [
-        finding
-        for old, found, new in zip(original.functions, faults, program.functions, strict=True)
-        if found and program is not original
-        for finding in new_faults(lint(machine, program, new), new, found, old)
-    ]
-    return [finding for found in faults for finding in found if finding not in mended], mended

@@ -130,6 +130,7 @@ class _Reader:
     workgroup_sizes: dict[str, int] | None = None
     workgroup_shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
     target: tuple[str, int, bool] | None = None
+    needs_xnack: bool = False
     sections: list[tuple[_Section, _Section]] = field(
         default_factory=lambda: [(_Section(".text", True),) * 2]
     )
@@ -172,7 +173,8 @@ class _Reader:
             raise InputError(cause, line=min(self.words, default=1), hint=hint * bool(self.words))
         unresolved = sorted(self.code_addresses.unresolved)
         addresses = Addresses(counter.lines, counter.labels, (*counter.overruns,), (*unresolved,))
-        return replace(Program(path, self.lines, functions, *(self.target or ())), addresses=addresses)
+        program = Program(path, self.lines, functions, *(self.target or ()))
+        return replace(program, addresses=addresses, needs_xnack=self.needs_xnack)
 
     def _label(self, name: str, line: Line) -> None:
         """A numeric label may be defined many times, so it gets a name that no text can spell."""
@@ -242,6 +244,7 @@ class _Reader:
             if not match:
                 raise InputError(f"{line.code[:80]} names no chip", line=line.number)
             self.target = match[1], line.number, "xnack-" not in match[2]
+            self.needs_xnack = "xnack+" in match[2]
         elif not _PLACELESS.fullmatch(name):
             self._keep_place(name, line)
 

@@ -20,7 +20,18 @@ CHIPS: tuple[str, ...] = get_args(Isa)
 MatrixKind = Literal["xdl", "sgemm", "dgemm"]
 RegisterFile = Literal["vector", "sgpr", "vcc", "exec", "m0"]
 Selector = Literal[
-    "writes", "reads", "touches", "factors", "src_ab", "src_c", "data", "lane_select", "named", "hwreg"
+    "writes",
+    "reads",
+    "touches",
+    "factors",
+    "src_ab",
+    "src_c",
+    "data",
+    "lane_select",
+    "named",
+    "hwreg",
+    "constants",
+    "first_source",
 ]
 FLAGS = frozenset({*map(str, Trait), *get_args(MatrixKind), "wide_data", "sgpr_offset", "reads_zero_flag"})
 # A whole file may leave these out, as those of shadowfill 0.1 do. They are then its instruction set's.
@@ -131,12 +142,14 @@ class MatrixPipe(Sourced):
 class FaultyForm(Sourced):
     """Instructions that the chip runs wrongly; `if_overlapping`, only when the result overlaps a source.
 
-    A `doubtful` form may be right, for reasons that the text does not show.
+    A `doubtful` form may be right, for reasons that the text does not show. One that is not
+    `documented` rests on a report, and is a warning.
     """
 
     when: Predicate
     if_overlapping: bool = False
     doubtful: bool = False
+    documented: bool = True
     cure: str = ""
 
 
@@ -178,10 +191,20 @@ class HazardSide(Strict):
     registers: Selector | None = None
 
 
+class HazardPart(Strict):
+    """The keys in which the documented part of a rule differs from the whole."""
+
+    first: HazardSide | None = None
+    second: HazardSide | None = None
+    files: tuple[RegisterFile, ...] | None = None
+    wait_states: Annotated[int, Field(strict=True, ge=-16, le=256)] | None = None
+
+
 class Hazard(Sourced):
     """`passes` and `plus_passes` speak of the first instruction.
 
     Two matrix ops are chained if they are alike and the second accumulates exactly the first's result.
+    A breach of what is `documented` can be an error; the rest of the rule is caution.
     """
 
     first: HazardSide
@@ -192,6 +215,11 @@ class Hazard(Sourced):
     between: str | None = None
     plus_passes: bool = False
     wait_states: Annotated[int, Field(strict=True, ge=-16, le=256)]
+    documented: bool | HazardPart = True
+
+    def documented_part(self) -> Self:
+        part = self.documented if isinstance(self.documented, HazardPart) else HazardPart()
+        return self.model_copy(update={key: value for key, value in part if value is not None})
 
     @model_validator(mode="after")
     def _is_not_negative(self) -> Self:
@@ -319,6 +347,8 @@ def _names_used(chip: Chip) -> Iterator[tuple[str, str, frozenset[str]]]:
         yield from ((field, part.flag, FLAGS) for part in predicate.walk() if part.flag is not None)
     for name, rule in chip.hazards.items():
         groups = {"first.group": rule.first.group, "second.group": rule.second.group, "between": rule.between}
+        part = rule.documented_part()
+        groups |= {"documented.first.group": part.first.group, "documented.second.group": part.second.group}
         for key, group in groups.items():
             if group is not None:
                 yield f"hazards.{name}.{key}", group, frozenset(chip.groups)

@@ -46,6 +46,26 @@ def _faults(spelled: Spelled, opcode: str, isa: str) -> Sequence[str]:
     return []
 
 
+def cautions(effects: Effects) -> dict[str, str]:
+    """The faults that only LLVM's compiler avoids, while its assembler and the chip take them; with rules."""
+    instruction, name = effects.instruction, effects.instruction.mnemonic
+    if effects.opcode == "s_nop" and instruction.operands:
+        return {f"{name} {_long_nop(instruction)}": "long_nop"}
+    if Trait.MATRIX not in effects.traits:
+        return {}
+    sources = overwritten_sources(instruction, effects.opcode)
+    factors = () if _ACCUMULATOR in sources else sources.values()
+    return {f"{name} {_overlap(instruction, source)}": "mfma_result_over_source" for source in factors}
+
+
+def _long_nop(nop: Instruction) -> str:
+    return f"takes 0 to 15, not {nop.operands[0].text}"
+
+
+def _overlap(instruction: Instruction, source: Operand) -> str:
+    return f"writes {instruction.operands[0].text} while it still reads {source.text}"
+
+
 def best_fit(instruction: Instruction, isa: str) -> Fit | None:
     """The form that the assembler would choose; failing that, the one with the fewest faults."""
     candidates = list(fits(instruction, isa))
@@ -202,7 +222,7 @@ class _Encoding:
         if is_strict or is_large:
             for index, source in overwritten_sources(self.instruction, self.opcode).items():
                 if is_strict or index == _ACCUMULATOR:
-                    yield f"writes {self.instruction.operands[0].text} while it still reads {source.text}"
+                    yield _overlap(self.instruction, source)
 
     def _modifiers(self) -> Iterator[str]:
         operands, modifiers = self.instruction.operands, self.instruction.modifiers
@@ -219,4 +239,4 @@ class _Encoding:
             if isinstance(value, int) and value not in allowed:
                 yield f"takes {name} from {allowed[0]} to {allowed[-1]}, not {value}"
         if self.opcode == "s_nop" and operands[0].constant not in range(16):
-            yield f"takes 0 to 15, not {operands[0].text}"
+            yield _long_nop(self.instruction)

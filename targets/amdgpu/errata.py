@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shadowfill.ir.amdgpu.syntax import register_file
-from shadowfill.ir.errors import Finding
+from shadowfill.ir.errors import Finding, Severity
 from shadowfill.ir.instruction import Register
 from shadowfill.ir.program import Function
 from shadowfill.targets.amdgpu.chip import Chip
@@ -26,9 +26,12 @@ class Erratum(NamedTuple):
     effect: str
     cure: str
     is_certain: bool = True
+    is_documented: bool = True
 
     def finding(self, effects: Effects) -> Finding:
-        return Finding("hazard", effects.instruction.line, f"{effects.opcode} {self.effect}", self.cure)
+        line, message = effects.instruction.line, f"{effects.opcode} {self.effect}"
+        severity: Severity = "error" if self.is_documented else "warning"
+        return Finding("hazard", line, message, self.cure, severity, self.name)
 
 
 def shift_amount(chip: Chip, effects: Effects) -> Register | None:
@@ -53,14 +56,13 @@ def faulty_forms(chip: Chip, effects: Effects) -> Iterator[Erratum]:
         may_hold = effects.fields and re.fullmatch(form.when.opcode or ".*", effects.opcode)
         if may_hold and form.when.holds(view_of(effects)):
             if not form.if_overlapping:
-                yield Erratum(
-                    name, f"has a form that {chip.name} runs wrongly ({name})", form.cure, not form.doubtful
-                )
+                effect = f"has a form that {chip.name} runs wrongly ({name})"
+                yield Erratum(name, effect, form.cure, not form.doubtful, form.documented)
             elif sources := overwritten_sources(effects.instruction, effects.opcode):
                 result, source = effects.instruction.operands[0], next(iter(sources.values()))
                 verb = "may still read" if form.doubtful else "still reads"
                 effect = f"writes {result.text} while it {verb} {source.text}"
-                yield Erratum(name, effect, form.cure, not form.doubtful)
+                yield Erratum(name, effect, form.cure, not form.doubtful, form.documented)
 
 
 def errata_in(chip: Chip, function: Function, code: list[Effects]) -> list[tuple[Effects, Erratum]]:

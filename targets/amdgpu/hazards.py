@@ -18,6 +18,7 @@ from shadowfill.targets.amdgpu.timing import TimingKind
 REMEMBERED = 1 << 16
 
 _HARDWARE_REGISTERS = ["MODE", "STATUS", "TRAPSTS", "HW_ID", "GPR_ALLOC", "LDS_ALLOC", "IB_STS"]
+_TAKES_MASK = re.compile(r"v_(cndmask|addc|subb|subbrev)_.*")
 _PAIRS = ("vcc", "exec", "flat_scratch", "xnack_mask")
 _FILES: dict[RegisterFile | None, list[Register]] = {
     "vector": [f"{file}{number}" for file in "va" for number in range(256)],
@@ -157,6 +158,16 @@ def _selected(effects: Effects, selector: Selector) -> Iterable[Register]:
             return effects.reads + effects.writes
         case "factors":  # all that is read, but for a matrix op's accumulator
             return effects.roles.get(Role.SRC_AB, ()) if Trait.MATRIX in effects.traits else effects.reads
+        case "constants":  # the named sources, but for a carry or a mask
+            operands = effects.instruction.operands
+            has_mask = _TAKES_MASK.fullmatch(effects.opcode) and len(operands[-1].registers) == 2
+            return effects.roles.get(Role.NAMED, frozenset()) - {
+                *(operands[-1].registers if has_mask else ())
+            }
+        case "first_source":  # the one that DPP moves between lanes
+            named = effects.roles.get(Role.NAMED, frozenset())
+            sources = (one.registers for one in effects.instruction.operands[1:] if named & {*one.registers})
+            return next(sources, ())
         case "hwreg":
             return _hardware_registers(effects)
     return effects.roles.get(Role(selector), ())

@@ -60,6 +60,13 @@ class Machine:
         return Machine, (self.chip,)
 
     @cached_property
+    def documented_hazards(self) -> tuple[HazardTable, ...]:
+        """The parts of `hazards` and of `bridged_hazards` whose breach is an error."""
+        rules = {name: rule.documented_part() for name, rule in self.chip.hazards.items() if rule.documented}
+        halves = ({n: r for n, r in rules.items() if bool(r.between) == bridged} for bridged in (False, True))
+        return (*(HazardTable(half, self._kind, self._shared_by_twins) for half in halves),)
+
+    @cached_property
     def memory_latency(self) -> int:
         """The clocks that a plain load from global memory takes."""
         load = View("global_load_dword", frozenset({Trait.VMEM, Trait.LOAD}))

@@ -28,11 +28,11 @@ def test_compiled_kernels_raise_no_false_alarm(name):
 def test_messages_name_both_instructions_and_the_cure():
     message = "v_max_f32 reads v1 after 9 wait states; v_mfma_f32_32x32x8_f16 on line 1 needs 11"
     assert findings("gfx942", f"{MFMA}\ns_nop 8\n{USE}") == [
-        Finding("hazard", 3, message, "add `s_nop 1` before it")
+        Finding("hazard", 3, message, "add `s_nop 1` before it", rule="xdl_result_read")
     ]
     message = "v_max_f32 reads v1 while ds_read_b32 on line 1 may still be loading it"
     assert findings("gfx942", f"ds_read_b32 v1, v0\nds_write_b32 v0, v2\n{USE}") == [
-        Finding("waitcnt", 3, message, "add `s_waitcnt lgkmcnt(1)` before it")
+        Finding("waitcnt", 3, message, "add `s_waitcnt lgkmcnt(1)` before it", rule="missing_wait")
     ]
 
 
