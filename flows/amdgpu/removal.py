@@ -26,7 +26,7 @@ from shadowfill.targets.amdgpu.rewrites.loop_site import LoopSite
 from shadowfill.targets.amdgpu.rewrites.writing import with_wait_states, written
 from shadowfill.timing.unit_bound import UnitBound
 
-_SHARE_TO_REMOVE = 0.2  # of the time
+_SHARE_TO_REMOVE, _SHARE_TO_CHECK = 0.2, 0.35  # of the time
 _SHARE_OF_A_TRIAL = 0.2  # for each of two versions, before the better one gets the rest
 _SHARE_OVER_A_LIMIT = 0.5  # a lean loop may need more registers than the loop as it came
 _SPARE_FOR_EACH_HELD = 4  # with so many VGPRs to spare, the schedule will not miss one
@@ -170,9 +170,10 @@ class Versions:
 
     def _passed(self, original: Program, budget: Budget) -> list[Version]:
         """A later version has only some of the edits of an earlier one, so it is not checked after that."""
+        share = budget.part(_SHARE_TO_CHECK)
         for place, version in enumerate(self._lean):
             region, options = version.scores.region, version.scores.options
-            outcome = check_in_time(original, region.program, region.machine, options, budget)
+            outcome = check_in_time(original, region.program, region.machine, options, share)
             if not isinstance(outcome, str):
                 return self._lean[place:]
             self._notes = [f"the removal of {_listed(version.removed)} was set aside: {outcome}"]

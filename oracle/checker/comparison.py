@@ -18,6 +18,7 @@ from shadowfill.oracle.checker.positions import lost_entries, misplacements, pre
 from shadowfill.oracle.checker.proof import prove
 from shadowfill.oracle.checker.refutation import refute
 from shadowfill.oracle.checker.segments import Side
+from shadowfill.oracle.checker.spill_slots import spills_in_loops, with_slots
 from shadowfill.oracle.checker.subjects import ORIGINALS_KEPT, Subjects
 from shadowfill.oracle.checker.surroundings import function_pairs, other_differences
 from shadowfill.oracle.checker.unseen import lost_padding
@@ -53,7 +54,7 @@ def check(
 
 
 def _judged(claim: Claim, budget: Budget, refutes: bool) -> Verdict:
-    old, new, machine, rules = claim.old, claim.new, claim.machine, claim.rules
+    old, new, machine = claim.old, claim.new, claim.machine
     faults, compared = lint(machine, claim.after, new), []
     lacks_waits = any(fault.kind == "waitcnt" for fault in faults)
     if faults:
@@ -67,10 +68,19 @@ def _judged(claim: Claim, budget: Budget, refutes: bool) -> Verdict:
             faults = new_faults(theirs, old, ours, new)
         sides = [[Side(one, machine.decode, is_kernel=True) for one in pair] for pair in preloaded(old, new)]
         compared = [
-            compare(one, other, machine, rules, budget, refutes=refutes)
-            for one, other in ([first, second], *sides)
+            _with_spills(one, other, claim, budget, refutes) for one, other in ([first, second], *sides)
         ]
     return combined([Verdict("wrong", (*faults,))] * bool(faults) + compared)
+
+
+def _with_spills(before: Side, after: Side, claim: Claim, budget: Budget, refutes: bool) -> Verdict:
+    """Where spill slots can be taken for registers, that has the last word: spills need not be the same."""
+    moving = with_slots(before, after)
+    if moving is None or spills_in_loops(before) == spills_in_loops(after):
+        verdict = compare(before, after, claim.machine, claim.rules, budget, refutes=refutes)
+        if moving is None or verdict.verdict == "ok":
+            return verdict
+    return compare(*moving, claim.machine, claim.rules, budget, refutes=refutes, passes_over=False)
 
 
 _lint_of_original = lru_cache(ORIGINALS_KEPT)(lint)
@@ -82,11 +92,18 @@ def _original(machine: Machine, function: Function) -> Side:
 
 
 def compare(
-    before: Side, after: Side, machine: Machine, rules: Rules, budget: Budget, *, refutes: bool = True
+    before: Side,
+    after: Side,
+    machine: Machine,
+    rules: Rules,
+    budget: Budget,
+    *,
+    refutes: bool = True,
+    passes_over: bool = True,
 ) -> Verdict:
     """Values, memory order and completion. Cheap attempts come first; only an exact path can refute."""
     subjects = Subjects(before, after, machine)
-    quick = Pairing(subjects, rules, budget, passes_over=True)
+    quick = Pairing(subjects, rules, budget, passes_over=passes_over)
     verdict = _attempt(machine, quick, 0)
     if verdict.verdict != "ok" and quick.has_passed_over:
         verdict = _attempt(machine, Pairing(subjects, rules, budget), 0)

@@ -9,6 +9,7 @@ from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.conditions import EXEC, VCCZ, Condition, condition, is_vector
 from shadowfill.oracle.checker.footprints import Footprint, footprint
 from shadowfill.oracle.checker.forks import Outline
+from shadowfill.oracle.checker.identities import last_constants
 from shadowfill.oracle.checker.invariants import State
 from shadowfill.oracle.checker.lane_sets import LaneSets
 from shadowfill.oracle.checker.launch import changes_lanes
@@ -163,6 +164,9 @@ class Pairing:
         for run, code in zip(runs, codes, strict=True):
             run.wave.pass_over(alike, results, ON_AT_ENTRY)
             run.code += code
+        for run, segment, first in zip(runs, segments, stretch.starts, strict=True):
+            for move in last_constants(run.side, segment.items[first : first + stretch.size]):
+                run.wave.compute(move)
         self.has_passed_over = True
         return stretch.starts[0] + stretch.size, stretch.starts[1] + stretch.size
 

@@ -16,6 +16,7 @@ _USED, _DECIDES, _LEAVES = 1, 2, 4
 _ANY = _USED | _DECIDES | _LEAVES
 # The same bits again for uses beyond a change of EXEC, and for those that only lanes now off can reach.
 _BEYOND, _ASIDE = 3, 6
+_PER_LANE = (Trait.VALU, Trait.DS, Trait.VMEM)  # the last for a spill that is taken for a move
 _DECIDING = ("v_cmp", "v_readlane", "v_readfirstlane")
 
 
@@ -74,7 +75,7 @@ class Uses:
             _demand(facts, effects.roles.get(Role.DATA, frozenset()), _USED | _LEAVES * is_global)
             _demand(facts, frozenset(effects.accesses[0].base), _ANY)
             _demand(facts, effects.read_set & effects.write_set, wanted)
-        elif effects.traits.isdisjoint((Trait.VALU, Trait.DS)) or effects.opcode.startswith(_DECIDING):
+        elif effects.traits.isdisjoint(_PER_LANE) or effects.opcode.startswith(_DECIDING):
             _demand(facts, effects.read_set, _ANY)
         elif not _is_matrix(effects):
             _demand(facts, effects.read_set, wanted & ~(_LEAVES * _is_float(effects)))

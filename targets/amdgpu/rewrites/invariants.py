@@ -15,8 +15,7 @@ from shadowfill.targets.amdgpu.rewrites.ssa import Edit, SsaLoop
 def hoisted(loop: SsaLoop, clusters: Clusters, *, vectors: bool) -> Iterator[Edit]:
     """The results of each then hold a register for the whole loop: a vector one only with `vectors`."""
     invariant, at_entry = set(loop.invariant), loop.stretches[0].start
-    end = max(map(int.bit_length, clusters.lives.values()), default=1)
-    start = max((clusters.lives[word].bit_length() for word in loop.stretches[0].end.values()), default=0)
+    moments = whole_loop(loop, clusters)
     for operation in loop.body:
         if not operation.is_pure or not invariant.issuperset(operation.sources):
             continue
@@ -26,9 +25,16 @@ def hoisted(loop: SsaLoop, clusters: Clusters, *, vectors: bool) -> Iterator[Edi
             continue
         if not vectors and any(is_vector(word.home) for word in results):
             continue
-        if all(clusters.prolong(word, span(max(0, start - 1), end)) for word in results):
+        if all(clusters.prolong(word, moments) for word in results):
             invariant.update(results)
             yield Edit(replaced={operation: ()}, before=[operation])
+
+
+def whole_loop(loop: SsaLoop, clusters: Clusters) -> int:
+    """The moments from the end of the code in front of it."""
+    end = max(map(int.bit_length, clusters.lives.values()), default=0)
+    start = 2 * len(loop.stretches[0].operations) + 2
+    return span(start, max(start, end))
 
 
 def wait_for(site: LoopSite, registers: frozenset[Register]) -> list[str]:

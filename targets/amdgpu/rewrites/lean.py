@@ -17,6 +17,14 @@ from shadowfill.targets.amdgpu.rewrites.lifting import lift_loop
 from shadowfill.targets.amdgpu.rewrites.loop_site import LoopSite
 from shadowfill.targets.amdgpu.rewrites.placing import Placed, placed
 from shadowfill.targets.amdgpu.rewrites.rounding import unshifted
+from shadowfill.targets.amdgpu.rewrites.spills import (
+    has_spills,
+    recounted,
+    slots_of,
+    unspilled,
+    with_reload_waits,
+    without_dead_stores,
+)
 from shadowfill.targets.amdgpu.rewrites.ssa import Edit, SsaLoop
 from shadowfill.targets.amdgpu.rewrites.wide_moves import with_wide_copies, with_wide_zeros
 from shadowfill.targets.amdgpu.rewrites.writing import spelled
@@ -26,7 +34,7 @@ _PACKED_BESIDE_MATRIX = 1.5  # instructions that a packed op is worth where it m
 
 @dataclass(frozen=True)
 class Lean:
-    """A loop's new `blocks` without `s_nop`s, and the code to run `before` it.
+    """A loop's new `blocks` without `s_nop`s, others whose waits change, and the code to run `before` it.
 
     `removed` counts instructions by kind. `withheld` more would go if there were registers for it.
     `held` are the vector registers that hoisted values take.
@@ -46,6 +54,11 @@ class _Pass:
     kind: str
     edits: Callable[[SsaLoop, Clusters], Iterable[Edit]]
     prepare: Callable[[SsaLoop], Edit] | None = None
+    finish: Callable[[SsaLoop], SsaLoop] | None = None
+
+    def applied(self, loop: SsaLoop, edits: Sequence[Edit]) -> SsaLoop:
+        loop = loop.edited(edits) if edits else loop
+        return self.finish(loop) if self.finish else loop
 
 
 def can_be_lightened(site: LoopSite) -> bool:
@@ -59,6 +72,7 @@ class Lightening:
 
     def __init__(self, site: LoopSite, sizes: Mapping[str, int], kinds: Collection[str], *, renames: bool):
         self._site, self._sizes, self._kinds, self._renames = site, sizes, kinds, renames
+        self._has_spills = has_spills(site)
         has_matrix = any(Trait.MATRIX in effects.traits for effects in site.code)
         self._packed = _PACKED_BESIDE_MATRIX if has_matrix and site.machine.isa != "gfx90a" else 1
 
@@ -97,6 +111,10 @@ class Lightening:
         if self._renames:
             yield _Pass("copies", coalesced, partial(reselected, machine=machine))
             yield _Pass("copies", coalesced, partial(unpacked, machine=machine, worth=2.01 - self._packed))
+        if self._has_spills:
+            yield _Pass(
+                "spills", partial(unspilled, site=site), finish=partial(without_dead_stores, site=site)
+            )
         if site.has_room_before:
             if self._renames and any(effects.opcode == "v_perm_b32" for effects in site.code):
                 yield _Pass("shifts", lambda loop, _: unshifted(loop, machine, site.constants_at_entry))
@@ -113,7 +131,7 @@ class Lightening:
 
     def _after(self, step: _Pass, loop: SsaLoop, removed: Counter[str]) -> tuple[SsaLoop, Counter[str]]:
         prepared, edits = self._proposed(step, loop)
-        if not edits or self._work(new := prepared.edited(edits)) >= self._work(loop):
+        if self._work(new := step.applied(prepared, edits)) >= self._work(loop):
             return loop, removed
         removed = removed.copy()
         return self._counted(loop, new, step.kind, removed), removed
@@ -126,7 +144,7 @@ class Lightening:
         best, fits, fails = None, 0, len(edits) + 1
         while fits + 1 < fails and not budget.is_spent:
             number = len(edits) if fails > len(edits) else (fits + fails) // 2
-            new = prepared.edited(edits[:number])
+            new = step.applied(prepared, edits[:number])
             if found := placed(new, self._sizes):
                 best, fits = (new, found), number
             else:
@@ -154,7 +172,7 @@ class Lightening:
             code = [*spelled(machine, stretch.operations, found.places)]
             blocks[stretch.block] += with_wide_copies(machine, code) if "copies" in self._kinds else code
         removed = removed + Counter(copies=len(found.loop.body) - sum(map(len, blocks.values())))
-        before = [*spelled(machine, first.operations, found.places)]
+        before = [*with_reload_waits(site, [*spelled(machine, first.operations, found.places)])]
         needed = frozenset(register for effects in before for register in effects.reads + effects.writes)
         waits = wait_for(site, needed) if needed else []
         if "waits" in self._kinds and site.has_room_before:
@@ -163,6 +181,9 @@ class Lightening:
             if (stronger := wait_for(site, needed | unchanged)) != waits:
                 waits, removed["waits"] = stronger, 1
         before[:0] = (machine.decode(parse_instruction(wait)) for wait in waits)
+        if removed["spills"]:
+            left = {each.effects for each in found.loop.body}
+            blocks = recounted(site, blocks, {each for each in site.code if slots_of(each)} - left)
         lasting = {word for each in found.loop.body for word in each.sources} & found.loop.invariant
         held = sum(is_vector(word.home) for word in lasting if word in found.loop.maker)
         return Lean(before, blocks, dict(sorted(removed.items())), len(found.loop.body) - fewest, held)

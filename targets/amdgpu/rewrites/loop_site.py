@@ -62,12 +62,12 @@ class LoopSite(Site):
 
     @cached_property
     def constants_at_entry(self) -> dict[Register, int]:
-        """Those that stay so in the whole loop."""
+        """Those in SGPRs that stay so in the whole loop."""
 
         def track(known: set[tuple[Register, int]], effects: Effects, _: int) -> None:
             known -= {fact for fact in known if fact[0] in effects.write_set or is_opaque(effects)}
             value = moved_constant(effects)
-            if value is not None and (effects in self.flow.unmasked or not is_vector(effects.writes[0])):
+            if value is not None and not is_vector(effects.writes[0]):
                 known.add((effects.writes[0], value))
 
         return dict(self.flow.settle({0: ()}, track).get(self.index, ()))

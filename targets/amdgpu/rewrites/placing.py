@@ -1,10 +1,10 @@
 """Gives each word a register, and computes values later than the input did where that makes room."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import or_
 
 from shadowfill.targets.amdgpu.effects import Trait
@@ -13,11 +13,9 @@ from shadowfill.targets.amdgpu.rewrites.clusters import FILE_SPAN, Cluster, Clus
 from shadowfill.targets.amdgpu.rewrites.lifting import FILES
 from shadowfill.targets.amdgpu.rewrites.ssa import Operation, SsaLoop, Stretch, Word
 
-_MARGINS = (8, 32, 96)  # VGPRs that an order leaves for the loads, which it cannot put off
-_RETRIES = 6
+_MARGINS = (16, 48)  # VGPRs that an order leaves for the loads, which it cannot put off
+_MOST_EVICTIONS = 200
 _NOTHING_PASSES = frozenset({Trait.FENCE, Trait.HINT, Trait.BRANCH})
-
-_Cells = list[tuple[int, int]]  # an offset, and the moments at which it is in use
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,9 @@ def placed(loop: SsaLoop, sizes: Mapping[str, int]) -> Placed | None:
     for margin in (None, *_MARGINS):
         order = loop if margin is None else _sunk(loop, clusters, in_vgprs, sizes["v"] - margin)
         held = clusters.lives if margin is None else lives(order)
-        if _peak(clusters, held, in_vgprs) <= sizes["v"] and (places := _places(clusters, held, sizes)):
+        if _peak(clusters, held, in_vgprs) <= sizes["v"] and (
+            places := _Packing(clusters, held, sizes).places()
+        ):
             return Placed(order, places)
     return None
 
@@ -56,64 +56,82 @@ def _peak(clusters: Clusters, held: Mapping[Word, int], counted: set[Word]) -> i
     return max(accumulate(changes[moment] for moment in sorted(changes)), default=0)
 
 
-def _places(clusters: Clusters, held: Mapping[Word, int], sizes: Mapping[str, int]) -> dict[Word, int] | None:
-    """First fit. The input's registers are tried first, and then a tight packing, the hardest first."""
-    cells = {
-        cluster: [(at, reduce(or_, map(held.__getitem__, words))) for at, words in cluster.cells.items()]
-        for cluster in (clusters.bound, *clusters.all())
-    }
-    taken = dict(cells.pop(clusters.bound))
+class _Packing:
+    """Clusters stay where the input has them if they can. One without room evicts the lightest others."""
 
-    def hardness(cluster: Cluster) -> tuple[int, ...]:
-        life = reduce(or_, (moments for _, moments in cells[cluster]))
-        is_lasting = life.bit_length() >= longest
-        return len(_files(cluster, sizes)), not is_lasting, -len(cells[cluster]), life & -life
+    def __init__(self, clusters: Clusters, held: Mapping[Word, int], sizes: Mapping[str, int]):
+        self._clusters, self._sizes = clusters, sizes
+        self._cells = {
+            cluster: [(at, reduce(or_, map(held.__getitem__, words))) for at, words in cluster.cells.items()]
+            for cluster in (clusters.bound, *clusters.all())
+        }
+        self._fixed = defaultdict(int, self._cells.pop(clusters.bound))
+        self._busy = self._fixed.copy()
+        self._tenants: dict[int, dict[Cluster, int]] = defaultdict(dict)
+        self._bases = {clusters.bound: 0}
+        self._weights = {cluster: len(cells) for cluster, cells in self._cells.items()}
 
-    longest = max(map(int.bit_length, held.values()), default=0)
-    order = sorted(cells, key=hardness)
-    for attempt in range(_RETRIES):
-        busy, bases = defaultdict(int, taken), {clusters.bound: 0}
-        for choices in (_at_home, _anywhere)[attempt > 0 :]:
-            for cluster in order:
-                if cluster not in bases:
-                    bases |= _first_fit(cluster, cells[cluster], choices, busy, sizes)
-        left = [cluster for cluster in order if cluster not in bases]
-        if not left:
-            return {word: bases[cluster] + offset for word, (cluster, offset) in clusters.of.items()}
-        if attempt:
-            order = [*left, *(cluster for cluster in order if cluster in bases)]
-    return None
-
-
-def _first_fit(
-    cluster: Cluster,
-    cells: _Cells,
-    choices: Callable[[Cluster, range], Sequence[int]],
-    busy: dict[int, int],
-    sizes: Mapping[str, int],
-) -> dict[Cluster, int]:
-    for file in _files(cluster, sizes):
-        first = FILES.index(file) * FILE_SPAN - cluster.low
-        first += (cluster.residue - first) % cluster.alignment
-        end = FILES.index(file) * FILE_SPAN + sizes[file] - cluster.high
-        for base in choices(cluster, range(first, end, cluster.alignment)):
-            for at, moments in cells:
-                if busy[base + at] & moments:
-                    break
+    def places(self) -> dict[Word, int] | None:
+        waiting = []
+        for cluster in sorted(self._cells, key=self._ease):
+            at, words = next(iter(cluster.cells.items()))
+            home = place_of(words[0].home) - at
+            if any(home in bases for bases in self._ranges(cluster)) and self._fits(
+                cluster, home, self._busy
+            ):
+                self._move(cluster, home)
             else:
-                for at, moments in cells:
-                    busy[base + at] |= moments
-                return {cluster: base}
-    return {}
+                waiting.append(cluster)
+        waiting.reverse()
+        evictions = 0
+        while waiting:
+            cluster = waiting.pop()
+            bases = [*chain(*self._ranges(cluster))]
+            base = next((base for base in bases if self._fits(cluster, base, self._busy)), None)
+            if base is None:
+                rivals = {
+                    at: self._rivals(cluster, at) for at in bases if self._fits(cluster, at, self._fixed)
+                }
+                evictions += 1
+                if not rivals or evictions > _MOST_EVICTIONS:
+                    return None
+                base = min(rivals, key=lambda at: sum(map(self._weights.__getitem__, rivals[at])))
+                self._weights[cluster] += len(self._cells[cluster])
+                for rival in rivals[base]:
+                    self._move(rival, None)
+                    waiting.append(rival)
+            self._move(cluster, base)
+        return {word: self._bases[cluster] + offset for word, (cluster, offset) in self._clusters.of.items()}
 
+    def _ease(self, cluster: Cluster) -> tuple[int, int]:
+        return len(_files(cluster, self._sizes)), -len(cluster.cells)
 
-def _at_home(cluster: Cluster, bases: range) -> Sequence[int]:
-    at, words = next(iter(cluster.cells.items()))
-    return [base for base in [place_of(words[0].home) - at] if base in bases]
+    def _ranges(self, cluster: Cluster) -> Iterator[range]:
+        for file in _files(cluster, self._sizes):
+            start = FILES.index(file) * FILE_SPAN
+            first = start - cluster.low + (cluster.residue + cluster.low) % cluster.alignment
+            yield range(first, start + self._sizes[file] - cluster.high, cluster.alignment)
 
+    def _fits(self, cluster: Cluster, base: int, busy: Mapping[int, int]) -> bool:
+        return not any(busy[base + at] & moments for at, moments in self._cells[cluster])
 
-def _anywhere(_: Cluster, bases: range) -> Sequence[int]:
-    return bases
+    def _rivals(self, cluster: Cluster, base: int) -> dict[Cluster, None]:
+        return {
+            tenant: None
+            for at, moments in self._cells[cluster]
+            for tenant, life in self._tenants[base + at].items()
+            if life & moments
+        }
+
+    def _move(self, cluster: Cluster, base: int | None) -> None:
+        """To `base`, or out of its registers."""
+        first = self._bases.pop(cluster) if base is None else self._bases.setdefault(cluster, base)
+        for at, moments in self._cells[cluster]:
+            self._busy[first + at] ^= moments
+            if base is None:
+                del self._tenants[first + at][cluster]
+            else:
+                self._tenants[first + at][cluster] = moments
 
 
 def _sunk(loop: SsaLoop, clusters: Clusters, counted: set[Word], limit: int) -> SsaLoop:

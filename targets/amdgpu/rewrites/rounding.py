@@ -1,6 +1,6 @@
 """Takes the shift out of a rounding to bf16, which chips before gfx950 spell out for each element.
 
-The code rounds in the high half of a register, shifts that down, picks a constant for a NaN, and packs two
+The code rounds in the high half of a register, shifts that down, picks another value for a NaN, and packs two
 low halves with `v_perm_b32`. Another selector packs the high halves, and then nothing needs shifting.
 """
 
@@ -24,8 +24,12 @@ def unshifted(loop: SsaLoop, machine: Machine, at_entry: Mapping[Register, int])
     constants |= {word: moved_constant(each.effects) for word, each in loop.maker.items() if each.is_pure}
 
     @cache
-    def holder(move: str, value: int) -> Operation:
-        return lift(machine.decode(parse_instruction(f"{move}, {value:#x}")), {})
+    def holder(value: int) -> Operation:
+        return lift(machine.decode(parse_instruction(f"s_mov_b32 s0, {value:#x}")), {})
+
+    @cache
+    def raised(word: Word) -> Operation:
+        return lift(machine.decode(parse_instruction(f"v_lshlrev_b32_e32 v0, {_HALF}, v0")), {"v0": word})
 
     def made_by(word: Word | None, opcode: str, user: Operation | None = None) -> Operation | None:
         found = loop.maker.get(word) if word else None
@@ -39,9 +43,9 @@ def unshifted(loop: SsaLoop, machine: Machine, at_entry: Mapping[Register, int])
         for shifted, other in ((1, 2), (2, 1)) if choice else ():
             assert choice
             low, nan = choice.source(shifted), choice.source(other)
-            shift, value = made_by(low, "v_lshrrev_b32", choice), constants.get(nan) if nan else None
-            if low and nan and shift and value is not None and _shifts_by_half(shift):
-                new = holder("v_mov_b32 v0", value << _HALF & 0xFFFFFFFF)
+            shift = made_by(low, "v_lshrrev_b32", choice)
+            if low and shift and _shifts_by_half(shift) and nan in loop.invariant and nan.home[0] != "s":
+                new = raised(nan)
                 same = {low: shift.sources[0], nan: new.results[0]}
                 return Edit(replaced={choice: [choice.reading(same)]}, before=[new])
         return None
@@ -51,11 +55,16 @@ def unshifted(loop: SsaLoop, machine: Machine, at_entry: Mapping[Register, int])
             continue
         word = pack.source(3)
         selector = constants.get(word) if word else None
-        if not word or selector is None or not _LOW_BYTES.issuperset(selector.to_bytes(4, "little")):
+        if (
+            not word
+            or word.home[0] != "s"
+            or selector is None
+            or not _LOW_BYTES.issuperset(selector.to_bytes(4, "little"))
+        ):
             continue
         first, second = (in_high_half(pack.source(operand), pack) for operand in (1, 2))
         if first and second:
-            new = holder("s_mov_b32 s0" if word.home[0] == "s" else "v_mov_b32 v0", selector + _TO_HIGH_BYTES)
+            new = holder(selector + _TO_HIGH_BYTES)
             replaced = {**first.replaced, **second.replaced, pack: [pack.reading({word: new.results[0]})]}
             yield Edit(replaced=replaced, before=[*first.before, *second.before, new])
 
