@@ -26,7 +26,7 @@ from shadowfill.flows.kernel_cache import (
     SolvedKernel,
     TritonKernel,
     digest,
-    is_faster,
+    is_better,
     settings_of,
     why_kept,
 )
@@ -205,7 +205,7 @@ class _Hook:
                     found = _solve(kernel.assembly, replace(self.options, **kernel.launch))
                     self.cache.keep(kernel, found)
         assembly, loops = found
-        return SolvedKernel(assembly if is_faster(loops, self.options.objective) else kernel.assembly, loops)
+        return SolvedKernel(assembly if is_better(loops, self.options.objective) else kernel.assembly, loops)
 
 
 def _solve(assembly: str, options: Options) -> SolvedKernel:

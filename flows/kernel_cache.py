@@ -72,12 +72,18 @@ def is_faster(loops: Loops, objective: str) -> bool:
     )
 
 
+def is_better(loops: Loops, objective: str) -> bool:
+    """Faster, or with waits that the input lacked."""
+    return is_faster(loops, objective) or any(loop.get("supplied") for loop in loops)
+
+
 def why_kept(result: Mapping[str, Any], status: int, objective: str) -> str | None:
     """From the JSON and the exit status of `solve`. With no gain, any stated reason is a failure."""
     reasons = [f"{it['label']}: {it['reason']}" for it in result["loops"] if it.get("reason")]
-    if not status and (is_faster(result["loops"], objective) or not reasons):
+    if not status and (is_better(result["loops"], objective) or not reasons):
         return None
-    findings = [f"line {it['line']}: {it['message']}" for it in result["findings"]] if status else []
+    errors = (it for it in result["findings"] if it["severity"] == "error")
+    findings = [f"line {it['line']}: {it['message']}" for it in errors]
     return "; ".join([*findings, *reasons][:3]) or f"the solver ended with status {status}"
 
 

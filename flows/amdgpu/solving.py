@@ -79,7 +79,8 @@ def _jobs(regions: Sequence[Region], excerpts: Excerpts, options: Options) -> It
 def _result(loop: LoopJob, repaired: Repair, notes: Sequence[str]) -> LoopResult:
     assert loop.result
     result = repaired.loop_as_given(loop.result)
-    return replace(result, seconds=loop.seconds, notes=(*result.notes, *notes))
+    details = {**result.details, **({"supplied": len(repaired.supplied)} if repaired.supplied else {})}
+    return replace(result, seconds=loop.seconds, notes=(*result.notes, *notes), details=details)
 
 
 def _joined(

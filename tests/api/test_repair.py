@@ -8,6 +8,7 @@ from snippets import kernel_text
 
 import shadowfill
 from shadowfill.cli.summary import summary
+from shadowfill.flows.kernel_cache import why_kept
 from shadowfill.toolchain.hazard_judge import complaints
 
 CASES = Path(__file__).parents[1] / "data" / "findings"
@@ -29,6 +30,7 @@ def test_an_mfma_in_inline_assembly(tmp_path):
     result = solved(tmp_path, (CASES / "inline_mfma.s").read_text(), "gfx950")
     assert [(one["line"], one["severity"]) for one in result.to_json()["supplied"]] == [(5, "error")]
     assert "`s_nop 7` was supplied before it" in "\n".join(summary(result, is_solved=True))
+    assert why_kept(result.to_json(), result.exit_status, "unit") is None
     assert complaints(result.text, "gfx950") == []
 
 

@@ -103,6 +103,13 @@ def test_the_compute_units_clocks_say_what_is_faster(speedup, cycles, is_taken, 
     assert ("; solved" in compiled().asm["amdgcn"]) == is_taken
 
 
+def test_code_with_a_supplied_wait_is_taken_though_it_is_no_faster(monkeypatch):
+    loop = {"baseline_cycles": 100, "cycles": 100, "supplied": 1}
+    monkeypatch.setattr(triton_hook, "_solve", lambda text, _: SolvedKernel(f"{text}\n; solved\n", [loop]))
+    shadowfill.triton.enable()
+    assert "; solved" in compiled().asm["amdgcn"]
+
+
 def test_parallel_compiles_solve_once_and_a_damaged_entry_is_made_again(solves, monkeypatch):
     monkeypatch.setenv("TRITON_ALWAYS_COMPILE", "1")
     shadowfill.triton.enable(**QUICK)
