@@ -85,7 +85,10 @@ Latencies = Annotated[
     Literal["true", "llvm"],
     _option("--latencies", "true|llvm", "MIR: llvm counts 1 cycle into a PHI, as LLVM's pipeliner does."),
 ]
-Sweep = Annotated[str | None, _option("--sweep", "SET", "Also find the best II at each limit of this set.")]
+Sweep = Annotated[
+    str | None,
+    _option("--sweep", "SET", "Also find the best II at each limit of this set. AMDGPU: or `occupancy`."),
+]
 Candidates = Annotated[
     int, _option("--candidates", "N", "AMDGPU: write up to N different schedules: k.s, k.2.s, ...")
 ]

@@ -168,7 +168,10 @@ def _pressure(loop: LoopResult) -> str:
 def _sweep(loop: LoopResult) -> Iterator[str]:
     for point in loop.details.get("sweep", ()):
         found = f"II {point['cycles']}, " if point["cycles"] else ""
-        yield f"{point['set']}={point['limit']}: {found}{point['status']}"
+        if point.get("throughput"):
+            found = f"{point['throughput']:.2f}x the input's throughput, {point['clocks']:,} clocks, {found}"
+        needs = f" ({'needs ' * bool(found)}{point['needs']})" if point.get("needs") else ""
+        yield f"{point['set']}={point['limit']}: {found}{point['status']}{needs}"
 
 
 def _kernel(times: Mapping[str, int], ii: int) -> Iterator[str]:

@@ -2,11 +2,13 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 
 from shadowfill.flows.amdgpu import descriptions
 from shadowfill.flows.amdgpu.bounding import Relaxed
 from shadowfill.flows.amdgpu.candidates import Candidate, Candidates, SearchHistory
 from shadowfill.flows.amdgpu.frame_cost import frame_cost, with_frame_cost
+from shadowfill.flows.amdgpu.occupancy_sweep import OCCUPANCY, with_occupancy_sweep
 from shadowfill.flows.amdgpu.origins import origins
 from shadowfill.flows.amdgpu.permissions import why_skipped
 from shadowfill.flows.amdgpu.reasons import OUT_OF_TIME, why_unchanged
@@ -44,7 +46,7 @@ def solved(
         return replace(loop, reason=OUT_OF_TIME, baseline_cycles=cycles, cycles=cycles), []
     versions = Versions(before, registers, budget)
     relaxed = versions.given.relaxed
-    if options.sweep:
+    if options.sweep and options.sweep != OCCUPANCY:
         refuse_unknown_set(relaxed.problem, "--sweep", options.sweep)
     share = budget.part(_SEARCH_SHARE_WITH_SWEEP) if options.sweep else budget
     is_of_unit = before.has_unit and options.objective == "unit"
@@ -94,9 +96,15 @@ def solved(
             f"occupancy stays at {waves}: the kernel's LDS and the registers that it declares do not shrink"
         )
         loop = replace(loop, notes=(*loop.notes, note))
-    if options.sweep:
+    if options.sweep == OCCUPANCY:
+        loop = with_occupancy_sweep(loop, before, partial(_solved_anew, original, region), budget)
+    elif options.sweep:
         loop = _with_sweep(loop, relaxed, options.sweep, budget)
     return replace(loop, seconds=time.monotonic() - started), rewrites
+
+
+def _solved_anew(original: Program, region: Region, options: Options, budget: Budget) -> LoopResult:
+    return solved(original, region, options, replace(budget, listener=None), SearchHistory(turns=1))[0]
 
 
 def _with_rewrite(
