@@ -39,13 +39,17 @@ _ATOMICS = {
 
 @dataclass(frozen=True)
 class _Reach:
-    """The items that an access touches: a row for each register, a column for each lane."""
+    """The items that an access touches: a row for each register, a column for each lane.
+
+    `manner` is the rest of a buffer descriptor, which the emulator does not heed in full.
+    """
 
     wave: Wavefront
     space: AddressSpace
     addresses: Array
     is_valid: Array
     size: int
+    manner: Hashable = None
 
     @property
     def places(self) -> Array:
@@ -58,7 +62,7 @@ class _Reach:
         if self.space is self.wave.scratch or not self.is_valid.any():
             return None
         where = crc32(np.where(self.is_valid, self.addresses, -1).tobytes())
-        return self.wave.name, self.space is self.wave.setting.lds, self.size, where
+        return self.wave.name, self.space is self.wave.setting.lds, self.size, self.manner, where
 
     def load(self) -> tuple[Hashable, Array]:
         values = np.zeros(self.addresses.shape, np.int64)
@@ -171,12 +175,11 @@ def _buffer_locator(operands: OperandList, at: list[int], steps: Array, size: in
     def locate(wave: Wavefront) -> _Reach:
         low, high, limit, flags = wave.sgprs[first : first + 4]
         offsets = lanes(wave) + steps & 0xFFFFFFFF
-        if flags & SWIZZLED and wave.setting.floats != "tamed":
+        if flags & SWIZZLED and not wave.setting.is_guessed:
             return _private(wave, offsets + base(wave) // 64, (offsets >= 0) & wave.active, size)
         is_valid = (offsets + base(wave) + size <= limit) & wave.active
-        return _Reach(
-            wave, wave.setting.memory, offsets + base(wave) + (low | high % 65536 << 32), is_valid, size
-        )
+        addresses = offsets + base(wave) + (low | high % 65536 << 32)
+        return _Reach(wave, wave.setting.memory, addresses, is_valid, size, (high >> 16, limit, flags))
 
     return locate
 

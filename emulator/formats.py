@@ -70,6 +70,11 @@ def tamed(kind: str, bits: Array) -> Array:
     return np.where(is_wild, bits & sign | half << mantissas | size * 40503 % ((1 << mantissas) - 1), bits)
 
 
+def scrambled(bits: Array) -> Array:
+    """An f32 from 1/2 to 1 that depends on every bit, so that no rounding hides an error in the last."""
+    return bits & 0x80000000 | 0x3F000000 | (bits & 0x7FFFFFFF) * 0x9E3779B1 >> 20 & 0x7FFFFF
+
+
 def noise(seed: int, size: int) -> Array:
     """Bytes that are moderate numbers, read as f32, f16, bf16 or fp8."""
     halves = np.random.default_rng(seed).integers(0, 1 << 16, (size + 1) // 2, np.uint16)

@@ -15,7 +15,7 @@ from shadowfill.ir.instruction import Instruction
 
 # From a few trips of a loop that counts by one, to a few of one that counts by tiles.
 _LARGEST_ARGUMENTS = (5, 300, 12, 700, 150, 2000)
-_GUESSES_TRIED, _GUESSES_KEPT, _OF_ONE_LENGTH, _MOST_TRIPS = 48, 8, 2, 10
+_GUESSES_TRIED, _GUESSES_KEPT, _MOST_TRIPS = 24, 5, 10
 _SLOWDOWN = 4  # past so many times the original's steps, a text is taken not to end
 
 _Runner = Callable[[Executable, int], RunRecord]
@@ -49,15 +49,7 @@ class Judge:
     @classmethod
     def guessing(cls, text: str) -> "Judge":
         kernel = Executable(text)
-        runs: list[tuple[_Runner, RunRecord]] = []
-        for guess in map(Guess, range(_GUESSES_TRIED), cycle(_LARGEST_ARGUMENTS)):
-            if len(runs) < _GUESSES_KEPT:
-                with suppress(Endless):
-                    record = guess.run(kernel, _MOST_TRIPS * len(kernel))
-                    if sum(len(other.path) == len(record.path) for _, other in runs) < _OF_ONE_LENGTH:
-                        runs.append((guess.run, record))
-        runs.sort(key=lambda run: len(run[1].path))
-        return cls({f"on guess {at}": run for at, run in enumerate(runs, 1)})
+        return cls(_guessed(kernel, is_wild=False) | _guessed(kernel, is_wild=True))
 
     @classmethod
     def _of(cls, text: str, runners: Mapping[str, _Runner]) -> "Judge":
@@ -88,6 +80,18 @@ class Judge:
             if difference := _difference(expected, found, may_drop_loads):
                 return Opinion(f"{name}: {difference}", lines)
         return Opinion("", lines)
+
+
+def _guessed(kernel: Executable, *, is_wild: bool) -> dict[str, tuple[_Runner, RunRecord]]:
+    """The shortest come first, and no two are of one length."""
+    runs: dict[int, tuple[_Runner, RunRecord]] = {}
+    for seed, largest in zip(range(_GUESSES_TRIED), cycle(_LARGEST_ARGUMENTS)):
+        if len(runs) < _GUESSES_KEPT:
+            run = Guess(2 * seed + is_wild, largest, is_wild=is_wild).run
+            with suppress(Endless):
+                record = run(kernel, _MOST_TRIPS * len(kernel))
+                runs.setdefault(len(record.path), (run, record))
+    return {f"in a {'wild ' * is_wild}run of {steps} steps": runs[steps] for steps in sorted(runs)}
 
 
 def _launched(dispatch: Dispatch, kernel: Executable, most_steps: int) -> RunRecord:

@@ -73,7 +73,7 @@ def _factor(operands: OperandList, index: int, name: str) -> Callable[[Wavefront
         if name == "e2m1":
             codes = np.stack([codes & 15, codes >> 4], axis=2).reshape(64, -1)
         values: Array = small_floats(name)[codes]
-        return np.nan_to_num(values, nan=1) if wave.setting.floats == "tamed" else values
+        return np.nan_to_num(values, nan=1) if wave.setting.is_guessed else values
 
     return read
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from shadowfill.emulator.formats import WORD, Array, decoded, encoded, tamed
+from shadowfill.emulator.formats import WORD, Array, decoded, encoded, scrambled, tamed
 from shadowfill.emulator.memory import AddressSpace, ByteRange, LdsUsers
 from shadowfill.emulator.record import RunRecord
 
@@ -25,7 +25,11 @@ class WaveSetting:
     constants: Callable[[int], int]
     lds: ByteRange
     lds_users: LdsUsers
-    floats: Literal["exact", "flushed", "tamed"]
+    floats: Literal["exact", "flushed", "tamed", "scrambled"]
+
+    @property
+    def is_guessed(self) -> bool:
+        return not self.record.is_strict
 
 
 @dataclass(frozen=True)
@@ -73,12 +77,13 @@ class Wavefront:
             np.copyto(self.vgprs[place], bits, "unsafe", self.active if enabled is None else enabled)
 
     def values(self, kind: str, bits: Array) -> Array:
-        if "f" in kind and self.setting.floats == "tamed":
+        if "f" in kind and self.setting.is_guessed:
             return decoded(kind, tamed(kind, bits))
         return decoded(kind, self._flushed(kind, bits))
 
     def bits(self, kind: str, values: Array) -> Array:
-        return self._flushed(kind, encoded(kind, values))
+        bits = self._flushed(kind, encoded(kind, values))
+        return scrambled(bits) if kind == "f32" and self.setting.floats == "scrambled" else bits
 
     def _flushed(self, kind: str, bits: Array) -> Array:
         if kind == "f32" and self.setting.floats == "flushed":
@@ -87,7 +92,7 @@ class Wavefront:
 
     def start(self, flight: InFlight) -> None:
         is_lgkm, record = flight.kind in ("scalar", "lds"), self.setting.record
-        if flight.kind == "lds" and flight.name and not record.is_strict:  # other guesses may overlap
+        if flight.kind == "lds" and flight.name and self.setting.is_guessed:  # other guesses may overlap
             record.crossings |= {
                 (one.name, flight.name) for one in self.flights["vmcnt"] if one.kind == "copy"
             }

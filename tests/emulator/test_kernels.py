@@ -26,7 +26,6 @@ def test_every_kernel_of_the_suites_has_a_reference():
 @pytest.mark.parametrize(
     "name",
     [
-        "gemm_f32_64x64x32_m32.gfx90a",
         "gemm_fp8_128x128x128_m32.gfx942",
         "gemm_i8_128x128x128_m16.gfx950",
         "gemm_mxfp4_128x128x256.gfx950",
@@ -42,11 +41,13 @@ def test_a_kernel_matches_numpy(name):
     assert REFERENCES[name].error(path_of(name).read_text(), 2) <= 1
 
 
-@pytest.mark.parametrize("name", ["gemm_f16_128x128x64_m32.gfx942", "attn_fwd_d64.gfx942"])
+@pytest.mark.parametrize("name", ["gemm_f32_64x64x32_m32.gfx90a", "attn_fwd_d64.gfx942"])
 def test_a_solved_kernel_gives_the_same_bits(name):
     path, reference = path_of(name), REFERENCES[name]
     before = path.read_text()
-    after = shadowfill.solve(path, scheduler="list", lds_bytes=reference.lds_bytes, time_limit=600).text
+    after = shadowfill.solve(
+        path, scheduler="list", objective="wave", lds_bytes=reference.lds_bytes, time_limit=600
+    ).text
     assert after != before and reference.error(after, 3) <= 1
     assert not Judge.launching(before, [reference.dispatch(3)]).opinion(after).difference
 
