@@ -33,6 +33,7 @@ from shadowfill.toolchain.llc import Llc
 
 _LLVM_SUFFIXES = (".ll", ".mir")
 _LEAST_LLC_SECONDS = 10.0
+_LONGEST_ORDERED = 512
 _ORDER_SHARE = 0.5  # at most; the search for an order mostly ends by its effort
 
 
@@ -62,8 +63,9 @@ def solve(path: str, text: str, options: Options, budget: Budget, output_suffix:
     chosen = {loop.block for loop in loops}
     others = [loop for loop in _loops(source, replace(options, loop=None)) if loop.block not in chosen]
     output = CpuOutput(source, [*loops, *others], options, plain)
-    finishing = (2 + len(loops) / 4) * (time.monotonic() - started) + 0.3 * len(loops)
-    budget = after_warm_up(budget) if _seeks_order(options) else budget
+    finishing = 5 * (time.monotonic() - started) + 0.3 * len(loops)
+    if _seeks_order(options) and any(isinstance(loop, MirLoop) for loop in loops):
+        budget = after_warm_up(budget)
     results, plans = [], {}
     for index, loop in enumerate(loops):
         if isinstance(loop, Skipped):
@@ -96,7 +98,7 @@ def _solved(
         return with_options(lower(source.file, changed, source.table, _convention(options)).problem, options)
 
     plans: list[KernelPlan] = []
-    if _seeks_order(options):
+    if _seeks_order(options) and len(loop.body) <= _LONGEST_ORDERED and not budget.is_spent:
         share = budget.part(_ORDER_SHARE)
         if options.max_stages != 1:
             plans += peeled_kernels(source.file, loop, source.table, problem_of, share)

@@ -10,6 +10,7 @@ from shadowfill.flows.results import LoopResult, WrittenFigures
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.mir.code import MirFile
 from shadowfill.ir.mir.reader import read_mir
+from shadowfill.ir.mir.writer import function_text, replace_functions
 from shadowfill.oracle.expansion import check_expansion
 from shadowfill.oracle.peeling import check_peeling
 from shadowfill.targets.cpu.expansion import expand
@@ -57,6 +58,9 @@ class CpuOutput:
         self.kept: dict[int, KernelPlan] = {}
         self.listing, self.after = self.baseline, self.before
         self._mir: str | None = None
+        # Each function as a file of its own, so that a change to it is quick to read again.
+        functions = dict.fromkeys(loop.function for loop in loops if isinstance(loop, MirLoop))
+        self._parts = {each.name: read_mir(function_text(source.file, each)) for each in functions}
 
     def choose(self, plans: Mapping[int, Sequence[KernelPlan]], budget: Budget) -> None:
         """One run of llc tries a plan of every loop. Each loop's first plan is tried however late it is."""
@@ -74,7 +78,7 @@ class CpuOutput:
 
     def mir(self) -> str:
         with suppress(ToolError):
-            return self._mir or self._with_llcs_loops(self.source.file, {})
+            return self._mir or self._with_llcs_loops(self.source.file.text, {})
         return self.source.file.text
 
     def assembly(self) -> str:
@@ -111,11 +115,12 @@ class CpuOutput:
 
     def _try(self, plans: Plans) -> None:
         """Only once llc has refused the whole is it worth a run for each loop."""
-        file = self.source.file
+        parts = dict(self._parts)
         for plan in plans.values():
-            file = self._expanded(self._peeled(file, plan), plan)
+            name = plan.loop.function.name
+            parts[name] = self._expanded(self._peeled(parts[name], plan), plan)
         try:
-            listing = self._finished(file.text) if plans else self.baseline
+            listing = self._finished(self._joined(parts)) if plans else self.baseline
         except ToolError as error:
             for index, plan in plans.items():
                 if len(plans) > 1:
@@ -127,6 +132,9 @@ class CpuOutput:
             if cycles:
                 self.trials[index].append(_Trial(plans[index], cycles))
                 self.trials[index].sort(key=lambda trial: trial.cost)
+
+    def _joined(self, parts: Mapping[str, MirFile]) -> str:
+        return replace_functions(self.source.file, {name: part.text for name, part in parts.items()})
 
     def _finished(self, mir: str) -> Listing:
         return handback.finish_listed(self.source.llc, mir, self.source.table.family)
@@ -140,40 +148,41 @@ class CpuOutput:
         shorter, table, number = self._peeled(file, plan), self.source.table, plan.loop.block.number
         expanded = self._expanded(shorter, plan)
         given, before, after = (each.function(plan.loop.function.name) for each in (file, shorter, expanded))
-        addresses = addresses_of(file, given, table)
+        addresses = addresses_of(self.source.file, given, table)
         fault = check_peeling(given, before, number, table) if plan.is_peeled else None
         assume = self.options.assume_no_alias
         return expanded, fault or check_expansion(before, after, number, table, addresses, assume)
 
-    def _checked(self) -> tuple[MirFile, dict[int, KernelPlan]]:
+    def _checked(self) -> tuple[str, dict[int, KernelPlan]]:
         """The file with each loop's fastest kernel that the checker passes."""
-        file, plans = self.source.file, {}
+        parts, plans = dict(self._parts), {}
         for index, trials in self.trials.items():
             while trials and self._gains(index, trials[0].cycles):
                 plan = trials[0].plan
-                after, fault = self._judged(file, plan)
+                after, fault = self._judged(parts[plan.loop.function.name], plan)
                 if not fault:
-                    file, plans[index] = after, plan
+                    parts[plan.loop.function.name], plans[index] = after, plan
                     break
                 self.refusals[index] = f"the checker refused the pipelined loop: {fault}"
                 del trials[0]
-        return file, plans
+        return self._joined(parts), plans
 
-    def _with_llcs_loops(self, file: MirFile, plans: Plans) -> str:
+    def _with_llcs_loops(self, mir: str, plans: Plans) -> str:
         """A loop that is left to llc is also left to its pipeliner."""
         if not self.llc_pipelines:
-            return file.text
+            return mir
+        file = read_mir(mir, self.source.file.path)
         ours = [file.function(p.loop.function.name).block(p.loop.block.number) for p in plans.values()]
         mir = handback.run_pipeliner(self.source.llc, file, ours)
         return mended(read_mir(mir, file.path), self.source.table, upgrade=False)
 
     def _settle(self) -> bool:
         """Writes the best kernels together. False if one had to be given up, since registers are shared."""
-        file, plans = self._checked()
+        mir, plans = self._checked()
         if not plans:
             return True
         try:
-            mir = self._with_llcs_loops(file, plans)
+            mir = self._with_llcs_loops(mir, plans)
             listing = self._finished(mir)
         except ToolError as error:
             self._give_up(max(plans), f"llc cannot finish it beside the other loops: {why_failed(error)}")

@@ -15,6 +15,7 @@ from collections import ChainMap
 from collections.abc import Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
+from zlib import crc32
 
 from shadowfill.ir.mir.code import MemoryOperand, MirFile, MirInstruction, MirOperand
 from shadowfill.ir.mir.syntax import format_instruction, format_operand
@@ -42,9 +43,9 @@ class _Block:
     written_flags: set[str] = field(default_factory=set)
 
 
-def _mark_prefix(file: MirFile, loop: MirLoop) -> str:
+def _mark_prefix(loop: MirLoop) -> str:
     """How the labels in this loop's kernel begin; the cycle follows."""
-    function = [each.name for each in file.functions].index(loop.function.name)
+    function = crc32(loop.function.name.encode())
     return f".Lshadowfill_{function}_{loop.block.number}_cycle_"
 
 
@@ -111,7 +112,7 @@ class _Expansion:
     def __init__(self, file: MirFile, loop: MirLoop, schedule: Schedule, issues: Sequence[int]):
         self.file, self.loop, self.schedule, self.issues = file, loop, schedule, issues
         self.classes = dict(loop.classes)
-        self.mark = _mark_prefix(file, loop)
+        self.mark = _mark_prefix(loop)
         numbers = re.findall(r"(?:%|id:\s*)(\d+)", function_text(file, loop.function))
         self.registers = count(max(map(int, numbers), default=0) + 1)
         self.numbers = count(max(block.number for block in loop.function.blocks) + 1)
@@ -148,7 +149,12 @@ class _Expansion:
             self._jump(epilogue, join.number)
             epilogues.append(epilogue)
         self._join(join, epilogues)
-        self._carry(path[path.index(self.kernel) - 1], starters[-1], unroll)
+        before = path[path.index(self.kernel) - 1]
+        if self.loop.is_hardware_loop and not last and not self.entry.phis:
+            # llc must find no block between the loop and its start, which it makes a terminator.
+            (source,) = set(self.loop.function.predecessors(self.loop.block)) - {self.loop.block}
+            before.number, path = source.number, path[1:]
+        self._carry(before, starters[-1], unroll)
         return [*path, *reversed(epilogues), join]
 
     def _restart(self, before: _Block, iteration: int) -> _Block:
