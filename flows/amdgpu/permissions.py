@@ -10,6 +10,7 @@ from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.flows.options import Options
 from shadowfill.ir.program import Function, Program
 from shadowfill.targets.amdgpu.effects import Trait
+from shadowfill.targets.amdgpu.lowering.exec_values import PAIRS_NEEDED
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
 from shadowfill.targets.amdgpu.lowering.paths import PathSite, changes_exec, straightened
 from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_call, is_opaque
@@ -59,9 +60,8 @@ def body_of(region: Region, registers: RegisterLimits, options: Options) -> Site
     is_in_place = len(region.blocks) == 1 and options.keep_registers and options.max_stages == 1
     if not region.loop or is_plain or is_in_place or why_no_path(region):
         return site
-    return straightened(
-        region.site_of(region.blocks), site.trip, 0 if options.keep_registers else registers.sizes["s"]
-    )
+    sgprs = 0 if options.keep_registers else registers.sizes["s"]
+    return straightened(region.site_of(region.blocks), site.trip, sgprs, options.max_stages != 1)
 
 
 def why_no_path(region: Region) -> str | None:
@@ -112,7 +112,27 @@ def writable(site: Site, registers: RegisterLimits, options: Options) -> tuple[F
         return as_allocated(freedom, registers), f"registers and stages stay as they are, since {cause}"
     if freedom.is_framed and (cause := _why_one_stage(site)):
         return replace(freedom, max_stages=1), f"iterations are not overlapped, since {cause}"
+    if isinstance(site, PathSite) and (cause := _why_exec_binds(site, options)):
+        return freedom, f"vector instructions do not pass the writes of EXEC, since {cause}"
     return freedom, None
+
+
+def _why_exec_binds(site: PathSite, options: Options) -> str | None:
+    if site.lacks_sgprs and options.keep_registers:
+        return "--keep-registers leaves no SGPRs for masks"
+    if site.lacks_sgprs:
+        more = (
+            "a lower --occupancy may give them"
+            if site.function.descriptor
+            else "a whole kernel may have them"
+        )
+        return f"masks need {PAIRS_NEEDED} free pairs of SGPRs; {more}"
+    if effects := site.ties_exec:
+        return (
+            f"the mask of `{effects.instruction.mnemonic}` on line {site.line_of(effects)} cannot be kept in "
+            "SGPRs; change EXEC only by 64-bit logic or compares, and restore it within the same branch"
+        )
+    return None
 
 
 def as_allocated(freedom: Freedom, registers: RegisterLimits) -> Freedom:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from shadowfill.flows.amdgpu.block_search import BlockSearch, SearchReport
 from shadowfill.flows.amdgpu.bounding import Relaxed, relax
-from shadowfill.flows.amdgpu.candidates import Candidate, Candidates, Refusal
+from shadowfill.flows.amdgpu.candidates import Candidate, Candidates, Refusal, cost
 from shadowfill.flows.amdgpu.contraction import as_llvm_would, choices
 from shadowfill.flows.amdgpu.permissions import body_of, why_no_path, writable
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits
@@ -29,6 +29,7 @@ from shadowfill.targets.amdgpu.multiply_add import shape_of
 from shadowfill.timing.one_wave import straight_line
 
 _AT_BOUND = 1.005
+_NAMED = 8
 _LEAST_INNER_BLOCK = 8  # ops of a block within a region, for it to be scheduled by itself
 _INNER_SHARE = 0.4  # of the time, if such blocks make up the whole loop
 
@@ -105,13 +106,17 @@ class _BlockJudge(_WholeJudge):
     def __init__(self, before: Scores, site: Site, relaxed: Relaxed, candidates: Candidates, budget: Budget):
         super().__init__(before, relaxed, candidates, budget)
         self._block_cycles = straight_line(site.machine, site.code).cycles + relaxed.surplus
+        self.kept = before
 
     @property
     def is_at_bound(self) -> bool:
         return self._block_cycles <= self._bound.cycles
 
     def offer(self, plan: Plan, found_by: str) -> Refusal | None:
-        refusal = self._candidates.offer(Candidate(self._written(plan, found_by).scores, found_by))
+        scores = self._written(plan, found_by).scores
+        refusal = self._candidates.offer(Candidate(scores, found_by))
+        if refusal is None:
+            self.kept = min(self.kept, scores, key=cost)
         if refusal in (None, "no gain"):
             self._block_cycles = min(self._block_cycles, plan.schedule.ii)
         return refusal
@@ -124,20 +129,23 @@ def rewrite(
     report = SearchReport(relaxed.bound)
     if len(region.blocks) > 1 and not site.is_path:
         report.notes.append(f"its blocks are scheduled one by one, since {why_no_path(region)}")
-        return _one_by_one(region.blocks, before, registers, candidates, budget, report)
+        _one_by_one(region.blocks, before, registers, candidates, budget, report)
+        return report
+    current = before
     if isinstance(site, PathSite) and (inner := _inner_blocks(site, options)):
         share = _INNER_SHARE * sum(len(site.blocks[index]) for index in inner) / len(region.code)
-        _one_by_one(inner, before, registers, candidates, budget.part(share), report)
-    current = candidates.best.scores if candidates.best else before
-    if current is not before:
-        site = body_of(current.region, registers, options)
-    whole = _schedule(site, relaxed, registers, _WholeJudge(current, relaxed, candidates, budget), budget)
+        current = _one_by_one(inner, before, registers, candidates, budget.part(share), report)
+    body = site if current is before else body_of(current.region, registers, options)
+    whole = _schedule(body, relaxed, registers, _WholeJudge(current, relaxed, candidates, budget), budget)
     whole.credit = whole.credit.with_records(report.credit.engines)
     best = candidates.best
-    if len(region.blocks) > 1 and not (best and best.plan):
-        _one_by_one(region.blocks, before, registers, candidates, budget, whole)
-        if candidates.best is not best:
-            whole.notes.append("its blocks are scheduled one by one, since none of the whole was kept")
+    if len(region.blocks) > 1 and not (best and best.plan) and not whole.obstacle:
+        _one_by_one(region.blocks, current, registers, candidates, budget, whole)
+    if candidates.best is not best:
+        whole.notes.append("its blocks are scheduled one by one, since no schedule of the whole was kept")
+    elif isinstance(site, PathSite) and site.trace.guarded:
+        lines = ", ".join(str(site.line_of(site.code[each.start])) for each in site.trace.guarded[:_NAMED])
+        whole.notes.append(f"branches that stay, each with its code as one op: line {lines}")
     return whole
 
 
@@ -164,8 +172,9 @@ def _one_by_one(
     candidates: Candidates,
     budget: Budget,
     report: SearchReport,
-) -> SearchReport:
-    region, options = before.region, before.options
+) -> Scores:
+    """Gives the loop as the last block leaves it."""
+    region, options, current = before.region, before.options, before
     sizes = {index: _movable(region.site_of([index])) for index in blocks}
     pending = sorted((index for index in sizes if sizes[index] > 1), key=sizes.__getitem__)
     for done, index in enumerate(pending):
@@ -174,16 +183,16 @@ def _one_by_one(
             break
         share = left.part(sizes[index] / sum(map(sizes.__getitem__, pending[done:])))
         share = replace(share, deadline=share.deadline + candidates.seconds_needed, listener=None)
-        current = candidates.best.scores if candidates.best else before
         site = current.region.site_of([index])
         block = relax(site, registers, options)
         judge = _BlockJudge(current, site, block, candidates, share)
         report.credit = report.credit.with_records(
             _schedule(site, block, registers, judge, share).credit.engines
         )
-        if options.scheduler != "optimal" and candidates.scores:
-            report.heuristic = candidates.scores.cycles
-    return report
+        current = judge.kept
+        if options.scheduler != "optimal":
+            report.heuristic = current.cycles
+    return current
 
 
 def _movable(site: Site) -> int:

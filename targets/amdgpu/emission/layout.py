@@ -113,7 +113,7 @@ def _framed(plan: Plan) -> Layout:
         )
 
     def epilogue(ending: _Ending) -> list[Step]:
-        return finish([*chain.from_iterable(ending.passes), ending.last])
+        return finish([*chain.from_iterable(ending.passes), *kernel.exit, ending.last])
 
     passes = [
         kernel.steps(number, lambda iteration, _: iteration >= 0) for number in range(filling + plan.unroll)

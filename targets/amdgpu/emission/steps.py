@@ -59,6 +59,7 @@ class Kernel:
         self._effects = cache(self._effects_of)
         self._mask_setter = cache(self._setter_of)
         lowered, schedule = plan.lowered, plan.schedule
+        self._diverges = isinstance(lowered.site, PathSite) and lowered.site.diverges
         self._awaits: dict[int, list[tuple[str, Hashable, int]]] = defaultdict(list)
         for index, (wait, time) in enumerate(zip(lowered.problem.waits, schedule.wait_times, strict=True)):
             if time is not None:
@@ -115,7 +116,12 @@ class Kernel:
                 continue
             own[0].slot, own[0].idle, free = slot, max(0, slot - free), max(free, slot + held)
             steps += own
-        return steps if mask == () else [*steps, Step(self._mask_setter(()))]
+        return steps if mask == () or self._diverges else [*steps, Step(self._mask_setter(()))]
+
+    @property
+    def exit(self) -> list[Step]:
+        """What ends an epilogue."""
+        return [Step(self._mask_setter(()))] if self._diverges else []
 
     def _issue_of(self, op: int, step: Step) -> Iterator[Use]:
         lowered = self._plan.lowered
@@ -146,7 +152,7 @@ class Kernel:
     ) -> tuple[Register, ...] | None:
         """Sets EXEC if the node needs that, and gives the registers that EXEC then equals, if any do.
 
-        No registers stand for its value on entry.
+        No registers stand for the site's `home`.
         """
         site = self._plan.lowered.site
         if not (isinstance(site, PathSite) and site.home):

@@ -10,8 +10,10 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 
 from shadowfill.ir.instruction import Operand, Register
-from shadowfill.targets.amdgpu.lowering.dataflow import is_vector
+from shadowfill.targets.amdgpu.effects import Effects
+from shadowfill.targets.amdgpu.lowering.dataflow import ControlFlow, is_vector
 from shadowfill.targets.amdgpu.lowering.lane_sets import EVERY_LANE, NO_LANE, LaneSet, LaneSets
+from shadowfill.targets.amdgpu.lowering.site import Site, is_opaque
 from shadowfill.targets.amdgpu.lowering.trace import LoopTrace
 
 ENTRY = -1  # the writer of what a register holds when the iteration starts
@@ -20,19 +22,53 @@ MASK_OP = re.compile(r"s_(mov|not|and|or|xor|andn2|orn2|andn1)(_saveexec)?_b64")
 
 # A position in the trace, and a register. The loop's end reads at the position after the last.
 Use = tuple[int, Register]
+# Two scalar registers that have "all" lanes set as the loop is entered, or those of "exec".
+KnownMask = tuple[tuple[Register, ...], str]
+
+
+def masks_on_entry(loop: Site) -> frozenset[KnownMask]:
+    """They hold for every iteration if it leaves those registers alone, and EXEC as it found it."""
+
+    def transfer(known: set[KnownMask], effects: Effects, _: int) -> None:
+        made, operands = set(), effects.instruction.operands
+        if effects.opcode == "s_mov_b64":
+            pair, source = operands[0].registers, operands[1].registers
+            made = {(pair, kind) for other, kind in known if other == source}
+            made |= {(pair, "all")} if operands[1].constant == -1 else set()
+            if EXEC_PAIR in (pair, source) and source:
+                made.add((source if pair == EXEC_PAIR else pair, "exec"))
+        is_new_mask = not effects.write_set.isdisjoint(EXEC_PAIR)
+        known -= {
+            (pair, kind)
+            for pair, kind in known
+            if is_opaque(effects)
+            or not effects.write_set.isdisjoint(pair)
+            or (is_new_mask and kind == "exec")
+        }
+        known |= made
+
+    states, ends = ControlFlow(loop.function, loop.blocks).settle({0: ()}, transfer), []
+    for index in loop.entries:
+        ends.append(set(states.get(index, ())))
+        for effects in loop.blocks[index]:
+            transfer(ends[-1], effects, index)
+    return frozenset(set.intersection(*ends) if ends else ())
 
 
 class Masks:
     """`home` is EXEC at the start of the iteration, and `exec_at` has it before each op and at the end."""
 
-    def __init__(self, trace: LoopTrace):
+    def __init__(self, trace: LoopTrace, known: Set[KnownMask] = frozenset()):
         self.trace, self.sets = trace, LaneSets()
         self._writers: dict[Register, list[int]] = defaultdict(list)
         for position, op in enumerate(trace.ops):
             for register in op.effects.writes:
                 self._writers[register].append(position)
         self._values: dict[tuple[object, ...], LaneSet] = {}
-        self.home = self.value(0, EXEC_PAIR)
+        self.home = EVERY_LANE if (EXEC_PAIR, "all") in known else self.value(0, EXEC_PAIR)
+        for pair, kind in sorted(known, reverse=True):
+            if pair == EXEC_PAIR or not any(self._writers[register] for register in pair):
+                self._values[(*pair, ENTRY, ENTRY)] = EVERY_LANE if kind == "all" else self.home
         self.guards = self._guards()
         self.exec_at = [self.value(position, EXEC_PAIR) for position in range(len(trace.ops) + 1)]
 

@@ -5,10 +5,16 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 from shadowfill.ir.instruction import Register
-from shadowfill.targets.amdgpu.effects import Effects
-from shadowfill.targets.amdgpu.lowering.exec_values import PAIRS_NEEDED, Pair, live_at, with_masks_as_values
+from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.lowering.exec_values import (
+    PAIRS_NEEDED,
+    Pair,
+    StaysInExec,
+    live_at,
+    with_masks_as_values,
+)
 from shadowfill.targets.amdgpu.lowering.liveness import EVERY_REGISTER, live_after
-from shadowfill.targets.amdgpu.lowering.masks import Masks, Reach
+from shadowfill.targets.amdgpu.lowering.masks import Masks, Reach, masks_on_entry
 from shadowfill.targets.amdgpu.lowering.site import EXEC, Site
 from shadowfill.targets.amdgpu.lowering.skips import without_skips
 from shadowfill.targets.amdgpu.lowering.trace import LoopTrace, trace_of, without_idle_latches
@@ -18,14 +24,18 @@ from shadowfill.targets.amdgpu.lowering.trace import LoopTrace, trace_of, withou
 class PathSite(Site):
     """`trip` has all the loop's blocks, and `live` what is read after each block to which it exits.
 
-    Where EXEC is a value, the registers `home` hold what it was on entry. `widens` is an instruction that
-    may switch on lanes which were off then. `timed` are the blocks of the way round that is timed.
+    Where EXEC is a value, the registers `home` hold what it was on entry or, if the loop `diverges`, at the
+    start of each iteration. It is none if the loop `lacks_sgprs`, if an instruction `ties_exec`, or if one
+    `widens` it to lanes that may have been off on entry. `timed` are the blocks of the way that is timed.
     """
 
     trace: LoopTrace
     reach: Reach
     live: Mapping[int | None, Set[Register]] = field(default_factory=dict)
     home: Pair = ()
+    diverges: bool = False
+    lacks_sgprs: bool = False
+    ties_exec: Effects | None = None
     widens: Effects | None = None
     timed: tuple[int, ...] = ()
 
@@ -83,17 +93,23 @@ def changes_exec(site: Site) -> bool:
     return any(not EXEC.isdisjoint(effects.writes) for effects in site.code)
 
 
-def straightened(loop: Site, timed: tuple[int, ...], sgprs: int) -> PathSite:
-    """`loop.trip` has all its blocks, each before its successors. Masks may go in the first `sgprs` SGPRs."""
+def straightened(loop: Site, timed: tuple[int, ...], sgprs: int, overlaps: bool = True) -> PathSite:
+    """`loop.trip` has all its blocks, each before its successors. Masks may go in the first `sgprs` SGPRs.
+
+    Where lanes leave the loop one by one, that pays only if the scheduler `overlaps` its loads.
+    """
     loop = replace(loop, trip=without_idle_latches(loop))
-    trace = trace_of(loop)
-    comes_home = Masks(trace).comes_home
+    trace, known = trace_of(loop), masks_on_entry(loop)
+    if not (masks := Masks(trace, known)).comes_home:
+        known, masks = frozenset(), Masks(trace)
     live: dict[int | None, Set[Register]] = {
-        op.exit: live_after(loop, [op.exit], comes_home) if op.exit < len(loop.blocks) else EVERY_REGISTER
+        op.exit: live_after(loop, [op.exit], masks.comes_home)
+        if op.exit < len(loop.blocks)
+        else EVERY_REGISTER
         for op in trace.ops
         if op.exit is not None
     }
-    masks = Masks(without_skips(trace, live_at(trace, live)))
+    masks = Masks(without_skips(masks, live_at(trace, live)), known)
     wider = (at for at, mask in enumerate(masks.exec_at) if not masks.is_within(mask, masks.home))
     site = PathSite(
         **{each.name: getattr(loop, each.name) for each in fields(Site)},
@@ -103,11 +119,18 @@ def straightened(loop: Site, timed: tuple[int, ...], sgprs: int) -> PathSite:
         timed=timed,
         widens=next((masks.trace.ops[at - 1].effects for at in wider), None),
     )
-    pairs = _free_pairs(site, sgprs)[:PAIRS_NEEDED]
-    if not changes_exec(site) or not masks.comes_home or site.widens or len(pairs) < PAIRS_NEEDED:
+    pays = masks.comes_home or (overlaps and any(Trait.LOAD in effects.traits for effects in site.code))
+    if not changes_exec(site) or site.widens or not pays:
         return site
-    found = with_masks_as_values(site.machine, masks, live, pairs)
-    return replace(site, trace=found[0], reach=found[1], home=pairs[0]) if found else site
+    pairs = _free_pairs(site, sgprs)[:PAIRS_NEEDED]
+    if len(pairs) < PAIRS_NEEDED:
+        return replace(site, lacks_sgprs=True)
+    live = live if masks.comes_home else {block: {*registers, *pairs[0]} for block, registers in live.items()}
+    try:
+        trace, reach = with_masks_as_values(site.machine, masks, live, pairs)
+    except StaysInExec as stay:
+        return replace(site, ties_exec=site.code[stay.args[0]])
+    return replace(site, trace=trace, reach=reach, live=live, home=pairs[0], diverges=not masks.comes_home)
 
 
 def _free_pairs(site: PathSite, sgprs: int) -> list[Pair]:

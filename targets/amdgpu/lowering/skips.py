@@ -15,9 +15,9 @@ MOST_UNSKIPPED, _SHARE_UNSKIPPED = 32, 0.1
 _IGNORES_MASK = (Trait.SMEM, Trait.BARRIER, Trait.FENCE, Trait.HINT)
 
 
-def without_skips(trace: LoopTrace, live_at: Mapping[int, Set[Register]]) -> LoopTrace:
+def without_skips(masks: Masks, live_at: Mapping[int, Set[Register]]) -> LoopTrace:
     """A region goes whole or stays whole. `live_at` is as for `writers_seen`."""
-    masks = Masks(trace)
+    trace = masks.trace
     last_read: dict[Use, int] = defaultdict(int)
     for (reader, register), writers in writers_seen(trace, masks.reach, live_at).items():
         for writer in writers:

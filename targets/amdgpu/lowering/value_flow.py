@@ -4,6 +4,9 @@ A write under a mask leaves the other lanes their old value, so it ends only wha
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import networkx as nx
 
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.effects import Effects, Role, Trait
@@ -20,7 +23,8 @@ from shadowfill.targets.amdgpu.lowering.site import EXEC, is_opaque
 _DECIDES, _ESCAPES, USED = 1, 2, 4
 STEERS = _DECIDES | _ESCAPES
 _ANY_FATE = STEERS | USED
-_MASKED = 3  # shifts the fates that lie behind a write under the present mask
+_OFF = 3  # shifts the fates that lanes which are now off may meet
+_ALL_LANES = 1 | 1 << _OFF
 
 _VECTORS = tuple(f"{file}{number}" for file in "va" for number in range(256))
 _SPILLS = "scratch"  # stands for all of that address space, like one more register
@@ -50,7 +54,7 @@ def fates_of_loads(flow: ControlFlow) -> dict[Effects, int]:
 
 
 def _unseen() -> _Fates:
-    return dict.fromkeys((*_VECTORS, _SPILLS), _ANY_FATE)
+    return dict.fromkeys((*_VECTORS, _SPILLS), _ANY_FATE * _ALL_LANES)
 
 
 def _step_back(fates: _Fates, effects: Effects, is_unmasked: bool) -> int:
@@ -58,7 +62,9 @@ def _step_back(fates: _Fates, effects: Effects, is_unmasked: bool) -> int:
     if is_opaque(effects) or Trait.INDEXING in effects.traits:
         fates |= _unseen()
     if not EXEC.isdisjoint(effects.writes):
-        fates |= {register: (fate | fate >> _MASKED) & _ANY_FATE for register, fate in fates.items()}
+        fates |= {
+            register: ((fate | fate >> _OFF) & _ANY_FATE) * _ALL_LANES for register, fate in fates.items()
+        }
     if Trait.SALU in effects.traits or Trait.SMEM in effects.traits:
         return 0
     result = 0
@@ -67,12 +73,13 @@ def _step_back(fates: _Fates, effects: Effects, is_unmasked: bool) -> int:
             result |= _DECIDES | USED
         elif fate := fates.pop(register, 0):
             result |= fate & _ANY_FATE
-            if not is_unmasked:
-                fates[register] = ((fate | fate >> _MASKED) & _ANY_FATE) << _MASKED
-    for registers, fate in _sources(effects, result, fates.get(_SPILLS, 0)):
+            if fate >> _OFF and not is_unmasked:
+                fates[register] = fate >> _OFF << _OFF
+    lanes = _ALL_LANES if effects.reaches_off_lanes else 1
+    for registers, fate in _sources(effects, result, fates.get(_SPILLS, 0) & _ANY_FATE):
         for register in registers if fate else ():
             if register == _SPILLS or is_vector(register):
-                fates[register] = fates.get(register, 0) | fate
+                fates[register] = fates.get(register, 0) | fate * lanes
     return result
 
 
@@ -99,7 +106,8 @@ def _sources(effects: Effects, result: int, spilled: int) -> Iterator[tuple[Iter
 def stores_of_payload(flow: ControlFlow) -> set[Effects]:
     """Integer work keeps a value payload only if all its vector operands are.
 
-    A register's name stands for its active lanes, and the name in capitals for all of them.
+    A register's name stands for its active lanes, and the name in capitals for all of them. What a masked
+    load leaves in the other lanes is the filler of a bounds check, so all of its register counts.
     """
 
     def transfer(payload: set[str], effects: Effects, _: int) -> None:
@@ -109,15 +117,30 @@ def stores_of_payload(flow: ControlFlow) -> set[Effects]:
             payload -= {register for register in _VECTORS if register.upper() not in payload}
         results = list(filter(is_vector, effects.writes))
         if results and _makes_payload(effects, payload):
-            payload.update(results, map(str.upper, results) if effects in flow.unmasked else ())
+            is_whole = effects in flow.unmasked or Trait.LOAD in effects.traits
+            payload.update(results, map(str.upper, results) if is_whole else ())
         else:
             payload.difference_update(results, map(str.upper, results))
 
     return {
         effects
-        for effects, payload in flow.facts({0: ()}, transfer)
+        for effects, payload in _without_skips(flow).facts({0: ()}, transfer)
         if Trait.STORE in effects.traits and payload.issuperset(effects.roles.get(Role.DATA, ()))
     }
+
+
+def _without_skips(flow: ControlFlow) -> ControlFlow:
+    """Every masked region runs, if need be with no lane on."""
+    graph, blocks = flow.graph.copy(), list(flow.function.blocks)
+    for index, (block, code) in enumerate(zip(flow.function.blocks, flow.blocks, strict=True)):
+        if len(block.successors) == 2 and code[-1].opcode in ("s_cbranch_execz", "s_cbranch_execnz"):
+            join, region = block.successors[:: 1 if code[-1].opcode == "s_cbranch_execz" else -1]
+            graph.remove_edge(index, join)
+            if nx.has_path(graph, region, join):
+                blocks[index] = replace(block, successors=(region,))
+            else:
+                graph.add_edge(index, join)
+    return ControlFlow(replace(flow.function, blocks=tuple(blocks)), flow.blocks)
 
 
 def _makes_payload(effects: Effects, payload: set[str]) -> bool:

@@ -50,14 +50,14 @@ class Webs:
         self.masks = {
             position: op.mask
             for position, op in enumerate(self._trace.ops)
-            if op.mask and not self._may_run_in_all_lanes(position)
+            if op.mask and (site.diverges or not self._may_run_in_all_lanes(position))
         }
 
     def nodes(self, prove: SplitProver) -> list[Node]:
         """A node also reads its mask, and the cells of which it leaves a part."""
         site, kept = self._site, self.flow.kept
         nodes = []
-        for node in build_nodes(site, self.cells, frozenset(), prove, {*self.masks, *site.conditional}):
+        for node in build_nodes(site, self.cells, frozenset(), prove, site.conditional):
             position = node.position
             mask = tuple(self.cells.read(position, register) for register in self.masks.get(position, ()))
             reads = [*node.reads, *mask, *(cell for cell in node.writes if (position, cell.register) in kept)]
