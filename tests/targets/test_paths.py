@@ -62,7 +62,7 @@ def test_a_gather_with_skips_becomes_as_quick_as_one_without():
     found = {}
     for name in ("big_pool", "small_pool"):
         before = (DATA / f"{name}.s").read_text()
-        plan, after = rewritten(before, 1, 0.05, lds_bytes=8192)
+        plan, after = rewritten(before, 1, 0.03, lds_bytes=8192, occupancy=3)
         assert len(regions(after)[0].blocks) == plan.unroll and outcome(before, after) == "ok"
         found[name] = cycles(after, plan.unroll)
     assert found["big_pool"] < 1.15 * found["small_pool"]
