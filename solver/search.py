@@ -8,7 +8,9 @@ from shadowfill.ir.problem import Bound, Problem, Schedule, Status
 from shadowfill.solver.bounds import lower_bounds
 from shadowfill.solver.cpsat.polish import polished
 from shadowfill.solver.engine import II, Credit
-from shadowfill.solver.portfolio import CPSAT, SMALL, Portfolio, Track
+from shadowfill.solver.portfolio import CPSAT, Portfolio, Track
+
+_FEW_OPS = 80  # CP-SAT has decided so few before the compiled local search is loaded
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def search(
     `bound` stands in for `lower_bounds`. With `polish`, a short search for fewer stages and then for less
     pressure follows.
     """
-    track, engines = Track(problem), CPSAT if len(problem.ops) <= SMALL else ("local", *CPSAT)
+    track, engines = Track(problem), CPSAT if len(problem.ops) <= _FEW_OPS else ("local", *CPSAT)
     bound = bound or lower_bounds(problem)[0]
     portfolio = Portfolio([track], II, problem, bound, lambda bound: bound.cycles, engines, seeks_proof=True)
     named = [*(("input", schedule) for schedule in incumbents), *(heuristics or {}).items()]

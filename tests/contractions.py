@@ -4,7 +4,7 @@ from random import Random
 
 from shadowfill.flows.amdgpu.bounding import relax
 from shadowfill.flows.amdgpu.regions import read_source, regions_of
-from shadowfill.flows.amdgpu.register_limits import room_for
+from shadowfill.flows.amdgpu.register_limits import register_limits_for
 
 MFMA = "v_mfma_f32_16x16x4f32 a[0:3], v14, v15, a[0:3]"
 
@@ -19,8 +19,8 @@ def loop_of(*body, stored=(0, 2)):
 def relaxed_loop(text, options):
     program, machine = read_source("k.s", text, options)
     (region,) = regions_of(machine, program, None)
-    room = room_for(region, options)
-    return region, room, relax(region.site, room, options)
+    registers = register_limits_for(region, options)
+    return region, registers, relax(region.site, registers, options)
 
 
 def random_loop(seed, size=7):

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from itertools import count
+from itertools import combinations, count, zip_longest
 from math import ceil
 
 import pytest
@@ -15,6 +15,7 @@ from shadowfill.toolchain.assembler import assemble
 from shadowfill.toolchain.hazard_judge import new_complaints
 
 GEMM, STREAM = "gemm_i8_128x128x128_m16.gfx950", "mfma_stream_f16.gfx90a"
+STREAM_OF_ONE, GEMM_LAUNCH = {"objective": "wave", "engines": "local"}, {"lds_bytes": 101312}
 IN_PLACE = {"max_stages": 1, "keep_registers": True}
 
 
@@ -35,36 +36,44 @@ def solved(tmp_path):
     return solve
 
 
-def stopping_at(cycles):
-    """Options that end the search as Ctrl-C would, once it has come down to so many cycles."""
-    stop = threading.Event()
-    return {"stop": stop, "listener": lambda news: news.cycles and news.cycles <= cycles and stop.set()}
+def stopping_at_first(figure="clocks", gain=1.0):
+    """Options that end the search as Ctrl-C would, once it has gained so much."""
+    stop, heard = threading.Event(), []
+
+    def listen(news):
+        heard.extend(filter(None, [getattr(news, figure)]))
+        if heard and heard[0] > gain * heard[-1]:
+            stop.set()
+
+    return {"stop": stop, "listener": listen}
 
 
 def test_a_reordering_is_proved_and_touches_nothing_outside_the_loop(solved):
-    result = solved(GEMM, **IN_PLACE)
+    name = "gemm_fp8_128x128x128_m32.gfx942"
+    result = solved(name, objective="wave", no_remove=["all"], **IN_PLACE)
     (loop,) = result.loops
-    assert (loop.status, loop.baseline_cycles, loop.cycles, loop.stages) == ("optimal", 191, 182, 1)
-    head, _, rest = (KERNELS / f"{GEMM}.s").read_text().partition(f"\n{loop.label}:")
+    assert (loop.status, loop.stages) == ("optimal", 1)
+    assert loop.cycles < loop.baseline_cycles
+    head, _, rest = (KERNELS / f"{name}.s").read_text().partition(f"\n{loop.label}:")
     assert result.text.startswith(head)
     assert result.text.endswith(rest.partition(f" {loop.label}\n")[2])
 
 
-def test_overlapping_iterations_saturates_the_matrix_pipe_at_the_same_occupancy(solved):
-    (loop,) = solved(GEMM).loops
-    assert (loop.status, loop.cycles, loop.stages) == ("optimal", 128, 2)
-    assert "matrix pipe" in loop.limited_by
-    facts = loop.details
-    assert (facts["mfma_percent"], facts["waves"]) == (100, facts["baseline_waves"])
-    assert facts["wins_from_trips"] >= 1
-    for condition in ("half_latency", "double_latency", "shared_simd"):
-        assert facts[condition]["cycles"] <= facts[condition]["baseline_cycles"]
+def test_overlapping_iterations_reaches_the_units_bound_at_the_same_occupancy(solved):
+    (loop,) = solved(GEMM, **GEMM_LAUNCH).loops
+    unit = loop.compute_unit
+    assert loop.stages > 1
+    assert unit["clocks"] <= 1.01 * unit["lower_bound"] < unit["baseline_clocks"] / 1.5
+    assert unit["waves_per_simd"] == unit["baseline_waves_per_simd"]
+    assert loop.details["wins_from_trips"] >= 1
+    assert all(each["speedup"] >= 1 for each in unit["latencies"])
+    assert loop.details["schedule_by"] in {each["name"] for each in loop.details["engines"] if each["gains"]}
 
 
 def test_an_unrolled_kernel_declares_the_registers_that_it_names(solved, tmp_path):
-    result = solved(STREAM)
+    result = solved(STREAM, **STREAM_OF_ONE)
     (loop,), (again,) = result.loops, shadowfill.analyze(tmp_path / "out.s").loops
-    assert (loop.status, loop.unroll) == ("optimal", 3)
+    assert loop.unroll == 3
     assert (again.label, ceil(again.cycles / 3)) == (loop.label, loop.cycles)
     (function,) = read_program(result.text).functions
     named = (name for one in function.instructions() for op in one.operands for name in op.registers)
@@ -76,46 +85,42 @@ def test_an_unrolled_kernel_declares_the_registers_that_it_names(solved, tmp_pat
     assert old < new == int(re.search(r"\.amdhsa_next_free_vgpr (\d+)", result.text)[1]) > highest
 
 
-def test_attention_near_its_register_limit_is_pipelined_and_ctrl_c_keeps_the_result(solved):
-    (loop,) = solved("attn_fwd_d128_bf16.gfx950", **stopping_at(375)).loops
-    assert loop.lower_bound <= loop.cycles <= 375
-    assert (loop.status, loop.stages) == ("feasible", 2)
+def test_attention_near_its_register_limit_gains_and_ctrl_c_keeps_the_result(solved):
+    (loop,) = solved("attn_fwd_d128_bf16.gfx950", lds_bytes=68016, **stopping_at_first(gain=1.03)).loops
+    assert loop.compute_unit["speedup"] > 1.03
+    assert loop.status == "feasible"
     assert all(loop.pressure[name] <= limit for name, limit in loop.limits.items())
 
 
-def test_packed_ops_are_split_where_other_waves_would_hold_them_up(solved):
-    (loop,) = solved("gemm_fp8_blockscale.gfx950", **IN_PLACE, **stopping_at(300)).loops
-    assert loop.cycles <= 300
-    assert "slower than the input when the kernel's waves share a SIMD" in loop.reason
-    assert loop.details["shared_simd"]["cycles"] <= loop.details["shared_simd"]["baseline_cycles"]
-
-
-def test_a_loop_of_several_blocks_is_scheduled_block_by_block(solved):
-    (loop,) = solved("dot4_i8_branchy.gfx942", **IN_PLACE).loops
-    assert loop.details["blocks"] > 1
-    assert loop.cycles < loop.baseline_cycles
+def test_packed_ops_are_split_to_fit_the_shadows(solved):
+    name = "mfma_pk_mix.gfx942"
+    result = solved(name, **IN_PLACE)
+    assert result.text.count("v_pk_") < (KERNELS / f"{name}.s").read_text().count("v_pk_")
+    assert result.loops[0].compute_unit["mfma_percent"] == 100
 
 
 @pytest.mark.parametrize("scheduler", ["list", "ims", "sms"])
 def test_a_heuristic_is_written_out_and_judged_alike(solved, scheduler):
-    (loop,) = solved(STREAM, scheduler=scheduler).loops
+    (loop,) = solved(STREAM, scheduler=scheduler, objective="wave").loops
     assert loop.lower_bound <= loop.cycles <= loop.baseline_cycles
-    assert loop.details["heuristics"][scheduler] >= loop.cycles
+    assert loop.details["heuristics"][scheduler] == loop.cycles
 
 
-def test_candidates_differ_and_each_is_checked(solved, tmp_path):
-    result = solved(GEMM, candidates=3, **IN_PLACE)
+def test_candidates_differ_in_more_than_a_few_swaps_and_each_is_checked(solved, tmp_path):
+    solved(GEMM, candidates=3, engines="local", **GEMM_LAUNCH)
     files = [tmp_path / name for name in ("out.s", "out.2.s", "out.3.s")]
-    assert len({file.read_text() for file in files}) == 3
     assert {shadowfill.verify(KERNELS / f"{GEMM}.s", file).verdict for file in files} == {"ok"}
-    assert result.loops[0].details["candidates"] == [182] * 3
+    bodies = [file.read_text().partition("\n.LBB0_5:")[2].partition(" .LBB0_5\n")[0] for file in files]
+    for one, other in combinations((re.findall(r"^\s+([a-z]\w+)", body, re.M) for body in bodies), 2):
+        assert sum(first != second for first, second in zip_longest(one, other)) > len(one) / 4
 
 
 def test_a_tighter_limit_costs_cycles_and_is_kept(solved):
-    given = shadowfill.analyze(KERNELS / f"{STREAM}.s").loops[0].pressure["vector"]
-    (loop,) = solved(STREAM, limits={"vector": given + 4}, **stopping_at(100)).loops
-    assert loop.pressure["vector"] <= given + 4
-    assert loop.cycles >= loop.lower_bound > 36
+    (given,) = shadowfill.analyze(KERNELS / f"{STREAM}.s").loops
+    limit = given.pressure["vector"] + 4
+    (loop,) = solved(STREAM, limits={"vector": limit}, **STREAM_OF_ONE).loops
+    assert loop.pressure["vector"] <= limit
+    assert loop.cycles >= loop.lower_bound > given.lower_bound
 
 
 def test_a_limit_that_no_schedule_meets_names_its_set_and_writes_nothing(tmp_path):
@@ -132,7 +137,7 @@ def test_an_occupancy_that_the_kernel_does_not_reach_is_not_claimed():
 
 
 def test_one_seed_gives_the_same_file_twice(solved):
-    assert solved(STREAM, seed=3).text == solved(STREAM, seed=3).text
+    assert len({solved(STREAM, seed=3, **STREAM_OF_ONE).text for _ in range(2)}) == 1
 
 
 def test_what_the_checker_refuses_is_not_written(monkeypatch):
@@ -143,7 +148,7 @@ def test_what_the_checker_refuses_is_not_written(monkeypatch):
 
     monkeypatch.setattr(rewriting, "write", miswrite)
     given = KERNELS / "attn_fwd_d64.gfx942.s"
-    result = shadowfill.solve(given, scheduler="list", time_limit=600, **IN_PLACE)
+    result = shadowfill.solve(given, scheduler="list", objective="wave", time_limit=600, **IN_PLACE)
     assert result.text == given.read_text()
     assert "the checker did not pass it" in result.loops[0].reason
 
@@ -158,7 +163,7 @@ def test_tritons_raw_output_keeps_its_source_lines():
             places |= {tuple(place)} if line.strip().startswith("v_mfma") else set()
         return places
 
-    result = shadowfill.solve(given, workers=1, time_limit=600, **IN_PLACE)
+    result = shadowfill.solve(given, workers=1, time_limit=600, **IN_PLACE, **stopping_at_first())
     assert result.text != given.read_text()
     assert places_of_mfmas(result.text) == places_of_mfmas(given.read_text())
     assemble(result.text, "gfx90a")

@@ -41,8 +41,8 @@ WRITTEN_AS = {
 
 
 @cache
-def solved(text):
-    return amdgpu.solve("in.s", text, Options(scheduler="ims"), Budget.of(600), ".s")
+def solved(text, objective="unit"):
+    return amdgpu.solve("in.s", text, Options(scheduler="ims", objective=objective), Budget.of(600), ".s")
 
 
 def machine_code(text):
@@ -84,7 +84,7 @@ def test_the_host_part_of_a_bundle_stays_as_it_is():
         "--offload-device-only",
     )
     text = run([find("clang"), *flags, str(DATA / "two_kernels.hip"), "-o", "-"]).stdout
-    result = solved(text)
+    result = solved(text, objective="wave")
     assert result.text != text
     assert result.text.splitlines()[-3:] == text.splitlines()[-3:]
 

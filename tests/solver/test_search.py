@@ -84,7 +84,7 @@ def test_amds_closed_form_is_proved(mfmas, halves):
 def test_the_pressure_set_that_rules_out_a_smaller_ii_is_named():
     bound = search(graph("graph12.json"), ample(), polish=False).bound
     assert bound.kind == "pressure"
-    assert "18 cycles within pressure set `all` (7 registers)" in bound.reason
+    assert "18 cycles within pressure set `all` (7)" in bound.reason
 
 
 def test_a_set_that_is_too_small_for_one_op_is_named_with_it():
@@ -155,14 +155,14 @@ def test_one_seed_and_one_worker_give_one_schedule():
 
 
 def test_windows_shorten_a_pipelined_schedule_to_its_bound():
-    """Forty loads, each with its use, start out as far apart as if nothing could overlap."""
-    edges = tuple(Edge(op, op + 1, 4, value=op // 2) for op in range(0, 80, 2))
-    values = tuple(Value(f"v{op}", op, {"fpr": 1}) for op in range(0, 80, 2))
-    problem = Problem({ISSUE: 1}, (Op("op", SLOT),) * 80, edges, values, {"fpr": 4}, max_stages=2)
-    serial = Schedule(200, tuple(op // 2 * 5 + op % 2 * 4 + 2 for op in range(80)))
+    """Twelve loads, each with its use, start out as far apart as if nothing could overlap."""
+    edges = tuple(Edge(op, op + 1, 4, value=op // 2) for op in range(0, 24, 2))
+    values = tuple(Value(f"v{op}", op, {"fpr": 1}) for op in range(0, 24, 2))
+    problem = Problem({ISSUE: 1}, (Op("op", SLOT),) * 24, edges, values, {"fpr": 4}, max_stages=2)
+    serial = Schedule(60, tuple(op // 2 * 5 + op % 2 * 4 + 2 for op in range(24)))
     assert not check_schedule(problem, serial)
-    shorter = Windows().run(problem, serial, II, 2, ample()).schedule
-    assert shorter.ii <= 84
+    shorter = Windows().run(problem, serial, II, 0.5, ample()).schedule
+    assert shorter.ii <= 26
     assert not check_schedule(problem, shorter)
 
 

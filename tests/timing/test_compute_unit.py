@@ -28,9 +28,9 @@ LAUNCHES = [
 ]
 
 
-def unit_and_rows(lines, launch, cpu="gfx942", facts=None):
+def unit_and_rows(lines, launch, cpu="gfx942", spreads=None):
     machine = load_machine(cpu)
-    return ComputeUnit(machine, launch), encode_loop(machine, decoded(machine, *lines), facts=facts)
+    return ComputeUnit(machine, launch), encode_loop(machine, decoded(machine, *lines), spreads=spreads)
 
 
 def slots(*arguments, **keywords):
@@ -69,9 +69,9 @@ def test_a_skew_of_one_barrier_overlaps_the_halves_of_a_workgroup():
     ],
 )
 def test_two_simds_share_an_lds_port(cpu, access, conflict, each):
-    facts = dict.fromkeys(range(4), AccessSpread(conflict=conflict))
+    spreads = dict.fromkeys(range(4), AccessSpread(conflict=conflict))
     lines = [*[access] * 4, "s_waitcnt lgkmcnt(0)"]
-    assert slots(lines, Launch(4), cpu, facts) == pytest.approx(4 * 4 * each, rel=0.02)
+    assert slots(lines, Launch(4), cpu, spreads) == pytest.approx(4 * 4 * each, rel=0.02)
 
 
 def test_simds_take_turns_at_a_full_port():
@@ -89,9 +89,9 @@ def test_a_burst_of_loads_stalls_where_spread_ones_do_not():
 
 
 def test_a_scattered_load_holds_the_path_for_its_lines():
-    def cost(**facts):
+    def cost(**spreads):
         return slots(
-            [LOAD, "s_waitcnt vmcnt(0)"], Launch(8, memory_latency=800), facts={0: AccessSpread(**facts)}
+            [LOAD, "s_waitcnt vmcnt(0)"], Launch(8, memory_latency=800), spreads={0: AccessSpread(**spreads)}
         )
 
     assert [cost(), cost(lines=64)] == pytest.approx([200, 32 * 16], rel=0.02)
