@@ -27,7 +27,7 @@ class Excerpts:
         self._spans = [_span(program, function) for function in program.functions]
         self._entries = [*_metadata_entries(program.lines), *_descriptors(program.lines)]
         self._file_names = [at for at, line in enumerate(program.lines) if line.code.startswith(".file")]
-        listed = {at for entry, _ in self._entries for at in entry}
+        listed = self._listed = {at for entry, _ in self._entries for at in entry}
         self._tail = [at for at in range(self._spans[-1].stop, len(program.lines)) if at not in listed]
 
     def of(self, number: int) -> tuple[Program, int]:
@@ -67,9 +67,8 @@ class Excerpts:
         start = spans[number - 1].stop if number else 0
         end = spans[number + 1].start if spans[number + 1 :] else spans[number].stop
         own_entry = (at for entry, symbol in self._entries if symbol == f"{name}.kd" for at in entry)
-        kept = sorted(
-            {*range(spans[0].start), *range(start, end), *self._file_names, *self._tail, *own_entry}
-        )
+        near = {*range(spans[0].start), *range(start, end)} - self._listed
+        kept = sorted({*near, *self._file_names, *self._tail, *own_entry})
         for previous, at in pairwise([-1, *kept]):
             if previous + 1 < at < end:
                 yield "/*" + "\n" * (lines[at].number - lines[previous + 1].number - 1) + "*/\n"

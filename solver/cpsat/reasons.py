@@ -5,7 +5,6 @@ from dataclasses import replace
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.dependences import without_cautious_edges
 from shadowfill.ir.problem import Bound, Problem, Schedule
-from shadowfill.oracle.schedule import peak_pressure
 from shadowfill.solver.bounds.pressure import longest_lived
 from shadowfill.solver.bounds.wording import join, list_ops, name_sets, plural
 from shadowfill.solver.cpsat.attempt import decide
@@ -22,9 +21,7 @@ def explain_refutation(
     """The bound once `ii` and all below it are refuted. Pressure is blamed if only limits forbid it."""
     problem, budget = without_cautious_edges(problem), budget.part(_SHARE)
     refuted = f"no schedule takes {plural(ii, 'cycle')}"
-    peak = peak_pressure(problem, best) if best and best.ii == ii + 1 else problem.limits
-    is_tight = any(peak[name] + _heaviest(problem, name) > limit for name, limit in problem.limits.items())
-    if is_tight and decide(Space(replace(problem, limits={})), ii, _EFFORT, budget).schedule:
+    if problem.limits and decide(Space(replace(problem, limits={})), ii, _EFFORT, budget).schedule:
         sets = sets_to_blame(
             problem, lambda trial: bool(trial.limits) and decide(Space(trial), ii, _EFFORT, budget).is_refuted
         )
@@ -37,7 +34,3 @@ def explain_refutation(
         f"{refuted}, as a complete search shows; {simple.cycles} are needed already because {simple.reason}"
     )
     return Bound(ii + 1, "search", reason, simple.ops)
-
-
-def _heaviest(problem: Problem, set_name: str) -> int:
-    return max((value.sets.get(set_name, 0) for value in problem.values), default=0)

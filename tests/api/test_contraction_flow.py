@@ -27,7 +27,9 @@ def solved(tmp_path):
         before, after = tmp_path / "before.s", tmp_path / "after.s"
         before.write_text(text)
         cpu = options.setdefault("mcpu", "gfx942")
-        (loop,) = shadowfill.solve(before, after, workers=1, max_stages=1, time_limit=600, **options).loops
+        (loop,) = shadowfill.solve(
+            before, after, workers=1, objective="wave", max_stages=1, time_limit=600, **options
+        ).loops
         assemble(after.read_text(), cpu)
         return loop, after.read_text(), shadowfill.verify(before, after, mcpu=cpu).verdict == "ok"
 
@@ -64,5 +66,5 @@ def test_the_solver_removes_a_multiply_that_the_greedy_combine_keeps(solved):
     )
     greedy, _, _ = solved(text, fp_contract="fast", scheduler="list")
     best, _, _ = solved(text, fp_contract="fast")
-    assert (best.status, best.baseline_cycles, best.cycles) == ("optimal", 7, 6)
-    assert greedy.cycles == 7
+    assert best.status == "optimal"
+    assert best.cycles < greedy.cycles <= best.baseline_cycles

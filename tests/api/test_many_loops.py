@@ -90,7 +90,9 @@ def test_a_kernel_that_fails_in_the_whole_file_stays_as_it_came(library, solve, 
 
 def test_depth_and_mfmas_make_a_loop_hot():
     inner = loop(ADDS, "inner").replace("s20", "s21")
-    text = kernel(loop(ADDS, "plain") + loop(ADDS + MFMA, "matrix") + loop(f"s_mov_b32 s21, 4\n{inner}", "outer"))
+    text = kernel(
+        loop(ADDS, "plain") + loop(ADDS + MFMA, "matrix") + loop(f"s_mov_b32 s21, 4\n{inner}", "outer")
+    )
     plain, matrix, nested = hotness(regions(text), None).values()
     assert plain < min(matrix, nested) / 4
     assert plain + matrix + nested == pytest.approx(1)

@@ -71,8 +71,8 @@ def test_what_the_chip_and_the_mode_allow():
 
 
 def with_all_pairs(text, options=FAST):
-    _, room, relaxed = relaxed_loop(text, options)
-    sizes = {} if options.keep_registers else room.sizes
+    _, registers, relaxed = relaxed_loop(text, options)
+    sizes = {} if options.keep_registers else registers.sizes
     site = contracted(relaxed.offer, relaxed.offer.pairs, sizes, legal_orders)
     return [effects.instruction.text for effects in site.code[:-2]]
 
@@ -107,15 +107,20 @@ def test_a_product_stays_if_some_lanes_may_keep_it():
 def some_contractions(seed, options):
     """The loop, its relaxation, and the block under some choices of at most one product for each add."""
     text, rng = random_loop(seed), Random(seed)
-    region, room, relaxed = relaxed_loop(text, options)
+    region, registers, relaxed = relaxed_loop(text, options)
     pairs = list(relaxed.offer.pairs)
     picks = [
         {user: (product, user) for product, user in rng.sample(pairs, len(pairs))}.values() for _ in range(2)
     ]
     picks.append([pair for pair in picks[0] if rng.random() < 0.6])
-    sizes = {} if options.keep_registers else room.sizes
+    sizes = {} if options.keep_registers else registers.sizes
     sites = (contracted(relaxed.offer, each, sizes, legal_orders) for each in picks)
-    return region, room, relaxed, list({tuple(e.instruction.text for e in s.code): s for s in sites}.values())
+    return (
+        region,
+        registers,
+        relaxed,
+        list({tuple(e.instruction.text for e in s.code): s for s in sites}.values()),
+    )
 
 
 def faults_of(seed, options):
@@ -148,10 +153,10 @@ def test_the_checker_and_the_assembler_accept_random_contractions():
 
 def optima(seed, options):
     """Of the relaxation, and of the block under each choice."""
-    _, room, relaxed, sites = some_contractions(seed, options)
+    _, registers, relaxed, sites = some_contractions(seed, options)
     problems = [
         relaxed.problem,
-        *(relax(site, room, replace(options, fp_contract="off")).problem for site in sites),
+        *(relax(site, registers, replace(options, fp_contract="off")).problem for site in sites),
     ]
     return [search(problem, Budget.of(60), polish=False).bound.cycles for problem in problems]
 

@@ -51,7 +51,7 @@ def with_register_use(text: str, program: Program, function: Function, code: Ite
     text = _raised(text, rf"\.set[ \t]+(?:\.L)?{name}\.{{}}[ \t]*,[ \t]*(?:max\()?", symbols)
     kernels = re.search(r"amdhsa\.kernels:\s*?[\r\n]([ \t]*)- ", text)
     entry = (
-        rf"{_LINE_START}{kernels[1]}-(?:[ \t][^\r\n]*[\r\n]+{kernels[1]})*(?:[ \t][^\r\n]*)?"
+        rf"{_LINE_START}{kernels[1]}-[ \t][^\r\n]*(?:[\r\n]+{kernels[1]}[ \t][^\r\n]*)*"
         if kernels
         else "(?!)"
     )
