@@ -71,8 +71,7 @@ def fclamp(x: Term, nan_to_zero: Term) -> Term:
 
 def _is_symmetric_product(x: Term) -> bool:
     """Whether -(a * b) is (-a) * b, but for the sign of a NaN."""
-    control = x.args[2].value if x.op == "fmul" else None
-    return control is not None and control & ROUNDING in (NEAREST, TOWARD_ZERO)
+    return x.op == "fmul" and extract(x.args[2], 0, ROUNDING.bit_length()).value in (NEAREST, TOWARD_ZERO)
 
 
 def _factors(x: Term, y: Term) -> tuple[tuple[Term, Term], bool]:
