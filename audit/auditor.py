@@ -3,13 +3,14 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 from subprocess import CompletedProcess
 from typing import Any, Literal
 
 from shadowfill.auditors.findings import AuditFinding, FunctionAudit
+from shadowfill.auditors.run_lines import RunLine
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import InputError
 from shadowfill.toolchain import programs
@@ -17,6 +18,8 @@ from shadowfill.toolchain.llc import acceptable
 
 _DIAGNOSTIC = re.compile(r"(?:<stdin>:(\d+):\d+: )?error: (?:<stdin>:(\d+):\d+: )?(.*)")
 _COMPLAINT = re.compile(r"\*\*\* Bad machine code: (.*) \*\*\*")
+_BAD_FLAG = re.compile(r"Unknown command line argument '.*?'|for the --?\S+ option: .*")
+_NO_PASS = {"-run-pass": "-run-pass=none", "-passes": "-passes=verify"}
 
 
 @dataclass(frozen=True)
@@ -41,14 +44,15 @@ class PassFailed(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
-    """The user's options, and the time for the file at hand. A program has hung after `hang_seconds`."""
+    """The user's options, and the time and RUN line at hand. A program has hung after `hang_seconds`."""
 
     budget: Budget
     hang_seconds: float = 60.0
     mcpu: str | None = None
     target: Path | None = None
     llc: str | None = None
-    llc_flags: str | None = None
+    llc_flags: tuple[str, ...] = ()
+    run_line: RunLine = field(default_factory=RunLine)
     opt: str | None = None
     fp_contract: Literal["off", "fast"] = "off"
     latencies: Literal["true", "llvm"] = "true"
@@ -61,21 +65,34 @@ class Setup:
             if chosen:
                 programs.find(name, chosen)
 
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """For each run of llc or opt, beside the target's. Of two for one thing, the later counts."""
+        return (*self.run_line.flags, *self.llc_flags)
+
     def run_pass(self, command: Sequence[str], text: str) -> str:
         """What the pass under audit makes of the text, or else the user's function that stands in for it."""
-        result: str = called(self.stand_in, text, str) if self.stand_in else self.run(command, text).stdout
-        return result
+        if self.stand_in:
+            result: str = called(self.stand_in, text, str)
+            return result
+        try:
+            return self.attempt(command, text).stdout
+        except programs.ToolError as error:
+            failure = self.failure(command, error)
+        if failure is not OUT_OF_TIME:
+            self.run(_without_the_pass(command), text)
+        raise PassFailed(failure)
 
     def stock(self) -> "Setup":
         """With the installed LLVM, to confirm a fault by other programs than those under audit."""
         return replace(self, llc=None, opt=None)
 
     def run(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
-        """Runs the user's build of `llc` or `opt`, the first word of `command`, on text that it accepts."""
+        """Runs the user's `llc` or `opt`, the first word of `command`, for other work than the pass's."""
         try:
             return self.attempt(command, text)
         except programs.ToolError as error:
-            raise PassFailed(self.failure(command, error)) from None
+            raise PassFailed(without_blame(self.failure(command, error))) from None
 
     def read(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
         """As `run`, for a user's text: if the program refuses it, the text is to blame."""
@@ -88,7 +105,9 @@ class Setup:
                 line = refusal[1] or refusal[2]
                 cause = f"{command[0]} refuses it: {refusal[3]}"
                 raise InputError(cause, line=int(line) if line else None) from None
-            raise PassFailed(self.failure(command, error)) from None
+            if unknown := _BAD_FLAG.search(error.stderr):
+                raise InputError(f"{command[0]} refuses a flag: {unknown[0]}") from None
+            raise PassFailed(without_blame(self.failure(command, error))) from None
 
     def attempt(self, command: Sequence[str], text: str) -> "CompletedProcess[str]":
         """As `run`, but raises ToolError."""
@@ -119,6 +138,20 @@ class Setup:
 OUT_OF_TIME = AuditFinding(kind="uncertain", cause="out-of-time", message="the time limit ended the audit")
 
 
+def _without_the_pass(command: Sequence[str]) -> list[str]:
+    """Nor with the pass's own options."""
+    flag, _, name = next(word for word in command if word.startswith(tuple(_NO_PASS))).partition("=")
+    return [*(word for word in command if not word.startswith((flag, f"-{name}"))), _NO_PASS[flag]]
+
+
+def without_blame(failure: AuditFinding) -> AuditFinding:
+    """For a failure in a run that the pass had no part in."""
+    if failure is OUT_OF_TIME:
+        return failure
+    message = f"even without the pass, {failure.message}"
+    return AuditFinding(kind="uncertain", cause="fails-without-the-pass", message=message)
+
+
 def called(function: Callable[[Any], Any], argument: Any, result_type: Any) -> Any:
     """Whatever goes wrong in a user's function is a finding."""
     try:
@@ -142,6 +175,8 @@ class Auditor:
     """`audit` may raise InputError or PassFailed; after the latter, it is given each function alone.
 
     `generate` writes one file with a function for each name, of which it is given at most `batch`.
+    `program` runs the pass, and RUN lines count if their triple matches `triples`. `costs` name the
+    figures by which two builds are compared.
     """
 
     name: str
@@ -151,3 +186,6 @@ class Auditor:
     batch: int = 1
     suffixes: tuple[str, ...] = (".ll", ".mir")
     shrink_graph: Callable[[str, Callable[[str], bool], Budget], str] | None = None
+    program: str = "llc"
+    triples: str | None = None
+    costs: tuple[str, ...] = ()

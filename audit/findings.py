@@ -1,7 +1,7 @@
 """What an audit finds, and its JSON form."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from shadowfill.ir.errors import FindingKind, InputError
@@ -20,7 +20,7 @@ class AuditFinding:
     `run` is the command of a lit test, with `%s` for the file, and `checks` its FileCheck lines: the
     test fails for as long as the finding stands. `gain` is what the `better` answer saves, in `unit`s.
     `confirmed_by` says what, other than shadowfill's own reasoning, shows a fault. The report draws the
-    pass's answer, `before`, beside the better one, `after`.
+    pass's answer, `before`, beside the better one, `after`. One that `is_known` fails no audit.
     """
 
     kind: Kind
@@ -34,6 +34,7 @@ class AuditFinding:
     confirmed_by: str = ""
     run: str = ""
     checks: tuple[str, ...] = ()
+    is_known: bool = False
     before: "Timed | None" = field(default=None, repr=False, compare=False)
     after: "Timed | None" = field(default=None, repr=False, compare=False)
 
@@ -45,16 +46,50 @@ class AuditFinding:
 
     def to_json(self) -> dict[str, Any]:
         hidden = ("checks", "before", "after")
-        return {key: value for key, value in vars(self).items() if value and key not in hidden}
+        shown = ((key.removeprefix("is_"), value) for key, value in vars(self).items() if key not in hidden)
+        return {key: value for key, value in shown if value}
 
 
 @dataclass(frozen=True)
 class FunctionAudit:
-    """`figures` are what was measured on the way, such as the pass's cycles and the best."""
+    """`figures` are what was measured on the way, such as the pass's cycles and the best.
+
+    It says what was `proved`, what `ran`, and what was `skipped` and why. Where a file has several RUN
+    lines, a function is audited for each, and `flags` tell them apart.
+    """
 
     name: str
     findings: tuple[AuditFinding, ...] = ()
     figures: Mapping[str, Any] = field(default_factory=dict)
+    proved: tuple[str, ...] = ()
+    ran: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    flags: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} [{self.flags}]" if self.flags else self.name
+
+    @property
+    def is_judged(self) -> bool:
+        return bool(self.proved or self.ran) or any(each.verdict == "wrong" for each in self.findings)
+
+    @property
+    def verdict(self) -> Verdict:
+        return _verdict([self])
+
+    def to_json(self) -> dict[str, Any]:
+        account = {"proved": self.proved, "ran": self.ran, "skipped": self.skipped}
+        flags = {"flags": self.flags} if self.flags else {}
+        return {"name": self.name, **flags, "verdict": self.verdict, **self.figures, "account": account}
+
+
+def _verdict(functions: Sequence[FunctionAudit]) -> Verdict:
+    """`ok` only if something was judged."""
+    verdicts = {each.verdict for function in functions for each in function.findings if not each.is_known}
+    if "wrong" in verdicts:
+        return "wrong"
+    return "ok" if "unknown" not in verdicts and any(each.is_judged for each in functions) else "unknown"
 
 
 @dataclass(frozen=True)
@@ -64,6 +99,7 @@ class FileAudit:
     path: str
     functions: tuple[FunctionAudit, ...] = ()
     error: InputError | None = None
+    is_error_known: bool = False
 
     @property
     def findings(self) -> list[AuditFinding]:
@@ -71,17 +107,27 @@ class FileAudit:
 
     @property
     def verdict(self) -> Verdict:
-        verdicts = {finding.verdict for finding in self.findings}
-        return "wrong" if "wrong" in verdicts else "unknown" if self.error or "unknown" in verdicts else "ok"
+        return _verdict(self.functions)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "path": self.path,
             "verdict": self.verdict,
             "findings": [finding.to_json() for finding in self.findings],
-            "functions": [{"name": function.name, **function.figures} for function in self.functions],
+            "functions": [function.to_json() for function in self.functions],
             **({"error": str(self.error)} if self.error else {}),
         }
+
+
+@dataclass(frozen=True)
+class AuditChange:
+    """How a function differs from the baseline or the other build: in a cause's count, or in a figure."""
+
+    path: str
+    function: str
+    what: str
+    before: int | None
+    after: int | None
 
 
 @dataclass(frozen=True)
@@ -106,6 +152,7 @@ class AuditResult:
     files: tuple[FileAudit, ...]
     groups: tuple[FindingGroup, ...]
     seconds: float
+    changes: tuple[AuditChange, ...] = ()
 
     @property
     def findings(self) -> list[AuditFinding]:
@@ -117,12 +164,16 @@ class AuditResult:
 
     @property
     def verdict(self) -> Verdict:
-        verdicts = {file.verdict for file in self.files}
-        return "wrong" if "wrong" in verdicts else "unknown" if "unknown" in verdicts else "ok"
+        verdict = _verdict(self.functions)
+        return "unknown" if verdict == "ok" and self._has_new_error else verdict
+
+    @property
+    def _has_new_error(self) -> bool:
+        return any(file.error and not file.is_error_known for file in self.files)
 
     @property
     def exit_status(self) -> int:
-        if self.verdict != "wrong" and any(file.error for file in self.files):
+        if self.verdict != "wrong" and self._has_new_error:
             return 2
         return {"ok": 0, "wrong": 1, "unknown": 3}[self.verdict]
 
@@ -134,4 +185,5 @@ class AuditResult:
             "seconds": round(self.seconds, 2),
             "files": [file.to_json() for file in self.files],
             "groups": [group.to_json() for group in self.groups],
+            "changes": [asdict(change) for change in self.changes],
         }

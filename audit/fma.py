@@ -6,6 +6,7 @@ A miss is reported only if the better choice still has fewer slots once llc has 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 from shadowfill.auditors.auditor import OUT_OF_TIME, Auditor, PassFailed, Setup, run_line
 from shadowfill.auditors.findings import AuditFinding, FunctionAudit
@@ -27,6 +28,8 @@ from shadowfill.targets.amdgpu.generic_mir import ARITHMETIC, is_generic, slots
 _PRE, _LEGALIZER, _POST = "amdgpu-prelegalizer-combiner", "legalizer", "amdgpu-postlegalizer-combiner"
 _GO_ON = "-global-isel-abort=2"  # past a function that cannot be legalised
 _LOWERING = ("-global-isel", _GO_ON, f"-stop-before={_PRE}")
+_GIVEN_UP = "GlobalISel has given up on this function"
+_NOT_LEGALIZED = "not-legalized"
 _FUSED = ("G_FMA", "G_FMAD")
 
 
@@ -73,10 +76,18 @@ def _audit(subject: MirSubject, setup: Setup) -> Iterator[FunctionAudit]:
     for function, contractions in best.items():
         name = function.name
         if _is_abandoned(function):
-            yield FunctionAudit(name, figures={"skipped": "GlobalISel has given up on this function"})
+            yield FunctionAudit(name, figures={"skipped": _GIVEN_UP}, skipped=(_GIVEN_UP,))
             continue
-        findings = [each for stage in stages for each in _faults(function, stage)]
-        findings += [replace(each, line=subject.line(function)) for each in doubts]
+        reached = [stage for stage in stages if not _is_abandoned(stage.before.function(name))]
+        faults = {stage.passes[-1]: _faults(function, stage) for stage in reached}
+        findings = [each for found, _ in faults.values() for each in found]
+        findings += [
+            replace(each, line=subject.line(function)) for each in doubts if each.cause == _NOT_LEGALIZED
+        ]
+        proved = tuple(
+            f"{combiner} keeps each value{how}" for combiner, (found, how) in faults.items() if not found
+        )
+        skipped = [each.message for each in doubts] + [f"{_POST}, as {_GIVEN_UP}"] * (reached != stages)
         theirs, ours = (_slots(each.function(name), subject.cpu) for each in (stages[-1].after, finished))
         if _is_abandoned(stages[-1].after.function(name)):
             ours = theirs
@@ -84,13 +95,18 @@ def _audit(subject: MirSubject, setup: Setup) -> Iterator[FunctionAudit]:
             findings.append(_miss(function, contractions, stages[-1], finished.function(name)))
         elif setup.budget.is_spent:
             findings.append(OUT_OF_TIME)
+        else:
+            findings += islice((each for stage in reached for each in _repeated_products(function, stage)), 1)
         agrees = all(_port_agrees(stage, name) for stage in stages)
         figures = {"slots": theirs, "best_slots": min(ours, theirs), "port_agrees": agrees}
-        yield FunctionAudit(name, tuple(findings), figures)
+        yield FunctionAudit(name, tuple(findings), figures, proved, skipped=tuple(skipped))
 
 
 def _stages(subject: MirSubject, setup: Setup) -> tuple[list[_Stage], list[AuditFinding]]:
-    """The legaliser is not under audit: where it fails, the second combiner is only left in doubt."""
+    """The legaliser is not under audit: where it fails, the second combiner is skipped.
+
+    That casts doubt on the first only if the legaliser takes the code without it.
+    """
     if all(map(_is_legalized, subject.file.functions)):
         return [_Stage(subject, setup, (_POST,), subject.file)], []
     first = _Stage(subject, setup, (_PRE,), subject.file)
@@ -100,13 +116,22 @@ def _stages(subject: MirSubject, setup: Setup) -> tuple[list[_Stage], list[Audit
     try:
         legal = output_of(setup.run(first.command([_LEGALIZER]), combined.text).stdout, combined)
     except PassFailed as failed:
-        doubt = AuditFinding(
-            kind="uncertain", cause="not-legalized", message=f"{_POST} was not reached: {failed}"
-        )
+        message = f"{_POST} was not reached: {failed}".replace("even without the pass, ", "")
+        doubt = replace(failed.finding, message=message)
+        if _legalizes(first, subject.file):
+            doubt = replace(doubt, cause=_NOT_LEGALIZED)
         if len(combined.functions) > 1:
             raise PassFailed(doubt) from None
         return [first], [doubt]
     return [first, _Stage(subject, setup, (_PRE, _LEGALIZER, _POST), legal)], []
+
+
+def _legalizes(stage: _Stage, file: MirFile) -> bool:
+    try:
+        stage.setup.run(stage.command([_LEGALIZER]), file.text)
+    except PassFailed:
+        return False
+    return True
 
 
 def _is_legalized(function: MirFunction) -> bool:
@@ -133,14 +158,15 @@ def _verdict(before: MirFunction, after: MirFile, stage: _Stage) -> Verdict:
     )
 
 
-def _faults(function: MirFunction, stage: _Stage) -> Iterator[AuditFinding]:
-    before = stage.before.function(function.name)
+def _faults(function: MirFunction, stage: _Stage) -> tuple[list[AuditFinding], str]:
+    """And words for how far the proof goes."""
+    before, how = stage.before.function(function.name), ""
     verdict = _verdict(before, stage.after, stage)
     if verdict.verdict != "ok":
-        verdict = _verdict(before, stage.only_contracted, stage)
-    for finding in verdict.findings[:1]:
-        is_wrong = verdict.verdict == "wrong"
-        yield AuditFinding(
+        verdict, how = _verdict(before, stage.only_contracted, stage), ", with only its multiply-add rules on"
+    is_wrong = verdict.verdict == "wrong"
+    findings = [
+        AuditFinding(
             kind=finding.kind if is_wrong else "uncertain",
             cause=f"wrong-{finding.kind}" if is_wrong else "not-proved",
             message=f"after {stage.passes[-1]}, {finding.message}",
@@ -149,6 +175,42 @@ def _faults(function: MirFunction, stage: _Stage) -> Iterator[AuditFinding]:
             run=run_line(stage.command(stage.passes)),
             checks=_counts(before),
         )
+        for finding in verdict.findings[:1]
+    ]
+    return findings, how
+
+
+def _repeated_products(function: MirFunction, stage: _Stage) -> Iterator[AuditFinding]:
+    """A contraction whose product has to stay saves no slot, and costs a second multiplication."""
+    before, after = (file.function(function.name) for file in (stage.before, stage.after))
+    kept = {_factors(after, each) for each in after.instructions() if each.opcode == "G_FMUL"}
+    was_fused = _results(before, _FUSED)
+    made = [
+        each
+        for each in after.instructions()
+        if each.opcode in _FUSED and each.operands[0].text not in was_fused
+    ]
+    if needless := [each for each in made if _factors(after, each) in kept]:
+        fused = len(_results(after, _FUSED)) - len(needless)
+        yield AuditFinding(
+            kind="missed",
+            cause="product-computed-twice",
+            message=f"{stage.passes[-1]} fuses a product that has to stay, so it is computed twice",
+            line=stage.subject.line(function, function.definitions.get(needless[0].operands[0].text)),
+            better="add the product that is there",
+            gain=len(needless),
+            unit="multiplications",
+            run=run_line(stage.command(stage.passes)),
+            checks=(*[f"CHECK-COUNT-{fused}: G_FMA"] * bool(fused), "CHECK-NOT: G_FMA"),
+        )
+
+
+def _factors(function: MirFunction, instruction: MirInstruction) -> frozenset[str]:
+    return frozenset(behind_negations(function, each.text)[0] for each in instruction.operands[1:3])
+
+
+def _results(function: MirFunction, opcodes: Sequence[str]) -> set[str]:
+    return {each.operands[0].text for each in function.instructions() if each.opcode in opcodes}
 
 
 def _slots(function: MirFunction, cpu: str) -> int:
@@ -192,18 +254,16 @@ def _port_agrees(stage: _Stage, name: str) -> bool:
         return True
     ported = combine(before, stage.subject.cpu, fast=fast, legalized=_is_legalized(before))
     after = stage.after.function(name)
-
-    def factors(function: MirFunction, instruction: MirInstruction) -> set[str]:
-        return {behind_negations(function, each.text)[0] for each in instruction.operands[1:3]}
-
-    was_fused = {each.operands[0].text for each in before.instructions() if each.opcode in _FUSED}
+    was_fused = _results(before, _FUSED)
     fused = [each for each in after.instructions() if each.opcode in _FUSED]
-    made = {each.operands[0].text: (each.opcode, factors(after, each)) for each in fused}
-    expected = {each.user.operands[0].text: (each.opcode, factors(before, each.product)) for each in ported}
+    made = {each.operands[0].text: (each.opcode, _factors(after, each)) for each in fused}
+    expected = {each.user.operands[0].text: (each.opcode, _factors(before, each.product)) for each in ported}
     return {result: how for result, how in made.items() if result not in was_fused} == expected
 
 
-AUDITOR = Auditor("fma", on_mir(_audit, _LOWERING), generate, ".mir", batch=100)
+AUDITOR = Auditor(
+    "fma", on_mir(_audit, _LOWERING), generate, ".mir", batch=100, triples="amdgcn", costs=("slots",)
+)
 
 
 def best_contractions(

@@ -40,14 +40,18 @@ def audit(source: Source, setup: Setup) -> Iterator[FunctionAudit]:
     gains = _real_costs(subject, {name: each for name, each in decisions.items() if each.is_beaten}, setup)
     for name, decision in decisions.items():
         findings = list(_faults(decision.webs.function, after.get(name), source, setup))
+        proved = (
+            ()
+            if findings
+            else (f"each statement reads what it read, with {len(decision.packed)} values packed",)
+        )
         if decision.best.status != "optimal":
             findings.append(OUT_OF_TIME)
         if name in gains and gains[name][1].total < gains[name][0].total:
             findings.append(_miss(decision, *gains[name], source, setup))
         findings = [replace(finding, run=run_line(command)) for finding in findings]
-        yield FunctionAudit(
-            name, tuple(findings), _figures(decision, after.get(name), gains.get(name), setup)
-        )
+        figures = _figures(decision, after.get(name), gains.get(name), setup)
+        yield FunctionAudit(name, tuple(findings), figures, proved)
 
 
 def packed_by_pass(webs: Webs, after: IrFunction) -> frozenset[str]:
@@ -155,4 +159,14 @@ def _figures(
     return figures
 
 
-AUDITOR = Auditor("live-reg", audit, generate, ".ll", batch=25, suffixes=(".ll",))
+AUDITOR = Auditor(
+    "live-reg",
+    audit,
+    generate,
+    ".ll",
+    batch=25,
+    suffixes=(".ll",),
+    program="opt",
+    triples="amdgcn",
+    costs=("cost",),
+)

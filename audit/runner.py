@@ -3,19 +3,21 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from random import Random
 
-from shadowfill.auditors.auditor import OUT_OF_TIME, Auditor, PassFailed, Setup, Source
+from shadowfill.auditors.auditor import OUT_OF_TIME, Auditor, PassFailed, Setup, Source, without_blame
 from shadowfill.auditors.findings import AuditFinding, AuditResult, FileAudit, FindingGroup, FunctionAudit
 from shadowfill.auditors.functions import alone, functions_of
+from shadowfill.auditors.run_lines import RunLine, contracts, known_to, run_lines
 from shadowfill.auditors.shrink import shrink
 from shadowfill.ir.errors import InputError
 from shadowfill.ir.files import read_text
 from shadowfill.ir.imports import load
+from shadowfill.toolchain import programs
 from shadowfill.toolchain.programs import ToolError
 
 PASSES = ("unpack", "fma", "live-reg", "pipeliner")
@@ -47,7 +49,14 @@ def generated(auditor: Auditor, count: int, setup: Setup) -> Iterator[Source]:
         yield Source(f"generated-{seed}-{start}{auditor.generated_suffix}", text)
 
 
-def run_audit(auditor: Auditor, inputs: Sequence[Path | Source], setup: Setup, tests: bool) -> AuditResult:
+def run_audit(
+    auditor: Auditor,
+    inputs: Sequence[Path | Source],
+    setup: Setup,
+    tests: bool,
+    known: Callable[[list[FileAudit]], list[FileAudit]] = list,
+) -> AuditResult:
+    """`known` marks the findings that are known. They form no group."""
     started = time.monotonic()
     sources: dict[str, Source] = {}
     files = []
@@ -56,15 +65,22 @@ def run_audit(auditor: Auditor, inputs: Sequence[Path | Source], setup: Setup, t
         try:
             source = given if isinstance(given, Source) else _source(given, auditor)
             sources[source.path] = source
-            files.append(FileAudit(source.path, audit_source(auditor, source, replace(setup, budget=budget))))
+            files.append(
+                FileAudit(source.path, _for_each_run_line(auditor, source, replace(setup, budget=budget)))
+            )
         except InputError as error:
             path = given.path if isinstance(given, Source) else str(given)
             files.append(FileAudit(path, error=error.in_file(path)))
     seconds = time.monotonic() - started
+    files = known(files)
     groups = grouped(files, sources)
     for index, group in enumerate(groups if tests else ()):
         budget = setup.budget.part(1 / (len(groups) - index), at_most=_SHRINK_SECONDS)
-        groups[index] = _with_test(group, auditor, sources[group.path], replace(setup, budget=budget))
+        audits = (each for file in files if file.path == group.path for each in file.functions)
+        flags = next(each.flags for each in audits if group.example in each.findings)
+        setups = _setups(auditor, sources[group.path], replace(setup, budget=budget))
+        shown = next(each for each in setups if flags in ("", str(each.run_line)))
+        groups[index] = _with_test(group, auditor, sources[group.path], shown)
     return AuditResult(auditor.name, tuple(files), tuple(groups), seconds)
 
 
@@ -73,6 +89,36 @@ def _source(path: Path, auditor: Auditor) -> Source:
     if path.suffix not in auditor.suffixes:
         raise InputError(f"the audit of {auditor.name} reads {' and '.join(auditor.suffixes)} files")
     return Source(str(path), text)
+
+
+def _setups(auditor: Auditor, source: Source, setup: Setup) -> list[Setup]:
+    """One for each way in which the file's RUN lines compile it."""
+    lines = run_lines(source.text, auditor.triples) if auditor.triples else []
+    lines = [replace(line, cpu=setup.mcpu or line.cpu) for line in lines]
+    chosen = setup.opt if auditor.program == "opt" else setup.llc
+    lines = [known_to(programs.find(auditor.program, chosen), line) for line in lines]
+    setups = (replace(setup, run_line=line) for line in dict.fromkeys(lines or [RunLine()]))
+    return [replace(each, fp_contract="fast") if contracts(each.flags) else each for each in setups]
+
+
+def _for_each_run_line(auditor: Auditor, source: Source, setup: Setup) -> tuple[FunctionAudit, ...]:
+    """A RUN line that cannot be used is skipped, unless none can."""
+    setups = _setups(auditor, source, setup)
+    audits: list[FunctionAudit] = []
+    errors = []
+    for index, each in enumerate(setups):
+        flags = str(each.run_line) if len(setups) > 1 else ""
+        budget = setup.budget.part(min(1, _SHARES / (len(setups) - index)))
+        left_out = tuple(f"{flag}: {auditor.program} does not know it" for flag in each.run_line.unknown)
+        try:
+            found = audit_source(auditor, source, replace(each, budget=budget))
+        except InputError as error:
+            errors.append(error)
+            found = (FunctionAudit("", skipped=(error.cause,)),)
+        audits += (replace(one, flags=flags, skipped=one.skipped + left_out) for one in found)
+    if len(errors) == len(setups):
+        raise errors[0]
+    return tuple(audits)
 
 
 def audit_source(auditor: Auditor, source: Source, setup: Setup) -> tuple[FunctionAudit, ...]:
@@ -84,7 +130,7 @@ def audit_source(auditor: Auditor, source: Source, setup: Setup) -> tuple[Functi
     except PassFailed as failed:
         failure = failed.finding
     except ToolError as error:
-        failure = setup.failure([Path(error.command[0]).name, *error.command[1:]], error)
+        failure = without_blame(setup.failure([Path(error.command[0]).name, *error.command[1:]], error))
     pieces = functions_of(source)
     if len(pieces) > 1 and failure is not OUT_OF_TIME:
         parts = [audit_source(auditor, alone(source, piece.name), setup) for piece in pieces]
@@ -105,7 +151,8 @@ def grouped(files: Iterable[FileAudit], sources: dict[str, Source]) -> list[Find
     members: dict[tuple[str, str], list[tuple[str, AuditFinding]]] = defaultdict(list)
     for file in files:
         for finding in file.findings:
-            members[finding.kind, finding.cause].append((file.path, finding))
+            if not finding.is_known:
+                members[finding.kind, finding.cause].append((file.path, finding))
     lengths = cache(lambda path: _lengths(sources[path]))
     groups = []
     for found in members.values():

@@ -53,7 +53,15 @@ def _audit(subject: MirSubject, setup: Setup) -> Iterator[FunctionAudit]:
             "best_cycles": sum(block.cycles(block.best) for block in blocks),
             "port_agrees": all(set(unpacked(block.code, machine)) == set(block.theirs) for block in blocks),
         }
-        yield FunctionAudit(function.name, tuple(replace(each, run=run) for each in findings), figures)
+        proved = [f"its {len(split)} splits are valid and keep each value" if split else "it splits nothing"]
+        is_proved = bool(blocks) and all(each.verdict == "ok" for each in findings)
+        yield FunctionAudit(
+            function.name,
+            tuple(replace(each, run=run) for each in findings),
+            figures,
+            proved=tuple(proved * is_proved),
+            skipped=() if blocks else ("there is no packed f32 operation",),
+        )
 
 
 def _refuse_virtual_registers(subject: MirSubject) -> None:
@@ -188,4 +196,12 @@ def _cause(block: _Block, index: int) -> tuple[str, str]:
     )
 
 
-AUDITOR = Auditor("unpack", on_mir(_audit, ("-O3", f"-stop-before={_PASS}")), generate, ".mir", batch=100)
+AUDITOR = Auditor(
+    "unpack",
+    on_mir(_audit, ("-O3", f"-stop-before={_PASS}")),
+    generate,
+    ".mir",
+    batch=100,
+    triples="amdgcn",
+    costs=("cycles",),
+)

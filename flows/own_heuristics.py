@@ -52,7 +52,8 @@ def rewriter_auditor(rewriter: Callable[[str], Any], options: Options) -> Audito
             findings = [replace(each, kind="uncertain") for each in findings] or [OUT_OF_TIME]
         if verdict.verdict == "ok":
             findings += _slower_loops(source, after, options, setup.budget)
-        yield FunctionAudit("", tuple(findings))
+        proved = ("the new text is a legal replacement",) * (verdict.verdict == "ok")
+        yield FunctionAudit("", tuple(findings), proved=proved)
 
     def generate(*_: object) -> str:
         raise InputError("cases are generated for a scheduler, or in the role of a pass of LLVM")
@@ -91,7 +92,10 @@ def _audit_schedule(
         "lower_bound": best.lower_bound,
         "status": best.status,
     }
-    return FunctionAudit(name, tuple(_misses(cycles, best)), figures)
+    proved = ("the schedule keeps each dependence, resource and limit",) * bool(schedule)
+    return FunctionAudit(
+        name, tuple(_misses(cycles, best)), figures, proved, ("the search for the best schedule",)
+    )
 
 
 def _misses(cycles: int | None, best: LoopResult) -> Iterator[AuditFinding]:

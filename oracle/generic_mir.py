@@ -14,10 +14,12 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.errors import Finding, FindingKind, InputError
 from shadowfill.ir.mir.code import MirBlock, MirFile, MirFunction, MirInstruction, MirOperand
 from shadowfill.oracle.checker.verdict import Answer, Verdict, combined
+from shadowfill.oracle.semantics.bits import pieces
 from shadowfill.oracle.semantics.equality import equal
-from shadowfill.oracle.semantics.generic import generic_operation, generic_results
+from shadowfill.oracle.semantics.generic import UNDEFINED_BYTE, generic_operation, generic_results
 from shadowfill.oracle.semantics.mode import entry_mode
-from shadowfill.oracle.semantics.terms import Term, cone, extract, symbol
+from shadowfill.oracle.semantics.reassociation import is_reassociation
+from shadowfill.oracle.semantics.terms import Term, concat, cone, extract, symbol
 from shadowfill.targets.amdgpu.generic_fusion import arithmetic_type, has_mad
 from shadowfill.targets.amdgpu.generic_mir import (
     PHIS,
@@ -30,7 +32,7 @@ from shadowfill.targets.amdgpu.generic_mir import (
     type_of,
 )
 
-# These flags allow more than contraction, and what they allow is not modelled.
+# These flags allow more than contraction, and of what they allow only the regrouping of sums is modelled.
 _RELAXING = frozenset({"reassoc", "nnan", "ninf", "nsz", "arcp", "afn"})
 _WIRES = ("symbol", "extract", "concat")
 _UNTYPED = Type(1, 64)
@@ -200,6 +202,9 @@ def _compare(
         for index in range(kind.count):
             sides = ((old, one), (new, other))
             x, y = (extract(side.term(use), index * kind.element, kind.element) for side, use in sides)
+            x, y = _defined_parts(x, y)
+            if "reassoc" in old.flags and is_reassociation(x, y, contract=contract):
+                continue
             answer = equal(x, y, budget, contract=contract)
             what = f"element {index} of {other.text}" if kind.count > 1 else other.text
             if answer.status == "proved":
@@ -209,6 +214,15 @@ def _compare(
             else:
                 yield _verdict("wrong", after.line, f"{what} differs {answer.witness}")
             break
+
+
+def _defined_parts(before: Term, after: Term) -> tuple[Term, Term]:
+    """A byte that was undefined may become anything."""
+    if before is after or before.bits % 8:
+        return before, after
+    pairs = zip(pieces(before, 8), pieces(after, 8), strict=True)
+    kept = [new if old is UNDEFINED_BYTE else old for old, new in pairs]
+    return (before if kept == pieces(before, 8) else concat(*kept)), after
 
 
 def _doubt(before: Term, after: Term, flags: frozenset[str]) -> str:

@@ -56,7 +56,7 @@ def read_source(
             f"this is for {triple}, the table of {table.name} for {table.triple}", path=path, hint=hint
         )
     triple = triple or table.triple
-    given = _split(llc_flags or "")
+    given = split_flags(llc_flags or "")
     is_stated = any(flag.lstrip("-").startswith("relocation-model") for flag in given)
     models = () if is_stated else relocation_models(text, table.family == "arm")
     features = ",".join(shared_features(text))
@@ -71,7 +71,7 @@ def read_source(
     return CpuSource(mir if is_mir else text, is_mir, file, table, llc, models)
 
 
-def _split(flags: str) -> list[str]:
+def split_flags(flags: str) -> list[str]:
     try:
         return shlex.split(flags)
     except ValueError as error:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from shadowfill.ir.mir.code import MirInstruction
 from shadowfill.ir.mir.reader import read_mir
 from shadowfill.ir.mir.writer import write_mir
 from shadowfill.ir.problem import Schedule
-from shadowfill.targets.cpu.loops import MirLoop
+from shadowfill.targets.cpu.loops import MirLoop, Skipped
 from shadowfill.toolchain.cpu_source import CpuSource
+from shadowfill.toolchain.programs import ToolError
 
 # The limits on II and stages are lifted. With the copy-to-PHI edges, most loops fail at any II.
 TUNED = (
@@ -19,6 +21,7 @@ TUNED = (
     "-pipeliner-enable-copytophi=0",
 )
 DETECTOR = "-pipeliner-register-pressure"
+OFF = "-enable-pipeliner=false"
 REMARKS = "-pass-remarks-analysis=pipeliner"
 
 _ANNOTATION = re.compile(r"Stage-(\d+)_Cycle-(-?\d+)")
@@ -46,12 +49,16 @@ class Pipeliner:
     the others have a second conditional branch, which changes nothing but makes the pipeliner pass them by.
     """
 
-    def __init__(self, source: CpuSource, loop: MirLoop):
+    def __init__(self, source: CpuSource, loop: MirLoop | Skipped):
         self.llc, self.loop = source.llc, loop
         blocks = (block for function in source.file.functions for block in function.blocks)
         others = [block for block in blocks if block.number in block.successors and block is not loop.block]
         branches = [next(filter(_is_branch, block.instructions), None) for block in others]
-        doubled = {each: (each.text.replace("killed ", ""), each) for each in branches if each}
+        doubled = {
+            each: (each.text.replace("killed ", ""), each)
+            for each in branches
+            if each and not each.opcode.startswith("t2LoopEnd")
+        }
         self.is_mir = source.is_mir or bool(doubled)
         self.text = write_mir(source.file, doubled) if self.is_mir else source.text
 
@@ -76,13 +83,29 @@ class Pipeliner:
             return Decision(None, next(why, "it does not take this loop or CPU"))
         ii, first = int(found[1]), min(int(mark[2]) for _, mark in marks if mark)
         times = [int(m[1]) * ii + int(m[2]) - first for each, m in marks if m and each.opcode != "PHI"]
-        if len(times) != len(self.loop.body) - 1:
+        if isinstance(self.loop, Skipped) or len(times) != len(self.loop.body) - 1:
             return Decision(None, "its schedule does not cover each instruction once")
         return Decision(Schedule(ii, (*times, ii - 1)))
 
     def assembly(self, flags: Sequence[str]) -> str:
-        """Checked by LLVM's verifier."""
-        return self._run("-verify-machineinstrs", *flags)[0]
+        """Checked by LLVM's verifier: after each pass if the plain code bears that, else after this one."""
+        if self._verified_plain:
+            return self._verified_plain if OFF in flags else self._run("-verify-machineinstrs", *flags)[0]
+        self.mir(flags)
+        return self._run(*flags)[0]
+
+    @cached_property
+    def _verified_plain(self) -> str | None:
+        try:
+            return self._run("-verify-machineinstrs", OFF)[0]
+        except ToolError as error:
+            if "Bad machine code" not in error.stderr:
+                raise
+            return None
+
+    def mir(self, flags: Sequence[str]) -> str:
+        """Right behind the pass, and checked by LLVM's verifier."""
+        return self._run("-stop-after=pipeliner", "-verify-machineinstrs", *flags)[0]
 
     def _place(self) -> int:
         """Reading MIR numbers the blocks in order."""

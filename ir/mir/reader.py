@@ -15,6 +15,8 @@ from shadowfill.ir.mir.syntax import parse_instruction, without_comments
 _BREAKS = r"\r\n\x85\u2028\u2029"  # YAML's, by which it numbers the lines
 _LINE = re.compile(rf"[^{_BREAKS}]*(?:\r\n|[{_BREAKS}])|[^{_BREAKS}]+")
 _BLOCK_HEADER = re.compile(r"bb\.(\d{1,9})(?:\.([^\s:(]+))?\s*(\(.*\))?\s*:")
+# LLVM's YAML lets a file begin with the end of a document, as many of its tests do.
+_LEADING_END = re.compile(r"\A(\ufeff?(?:[ \t]*(?:#[^\n]*)?\r?\n)*)\.\.\.(?=\s)")
 _IR_BLOCK = re.compile(r'[(\s]%ir-block\.("[^"]*"|[^\s,)]+)')
 
 # Without a `successors:` line, a block runs into the next unless it ends in one of these.
@@ -38,7 +40,7 @@ def read_mir(text: str, path: str = "<mir>") -> MirFile:
 
 
 def _documents(text: str) -> Iterator[tuple[yaml.Node, Any]]:
-    loader: Any = yaml.CBaseLoader(text)
+    loader: Any = yaml.CBaseLoader(_LEADING_END.sub(r"\1###", text))
     try:
         while loader.check_node():
             node = loader.get_node()

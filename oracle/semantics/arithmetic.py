@@ -20,10 +20,11 @@ from shadowfill.oracle.semantics.terms import (
 
 
 class Flags(NamedTuple):
-    """The product is `negated` before it is rounded. `contract` is MIR's flag, and changes no value."""
+    """The product is `negated` before it is rounded. The others are MIR's, and change no value."""
 
     negated: bool = False
     contract: bool = False
+    reassoc: bool = False
 
 
 def fneg(x: Term) -> Term:
@@ -37,9 +38,8 @@ def fabs(x: Term) -> Term:
     return x if x.op == "fabs" else make("fabs", (x,), x.bits)
 
 
-def fadd(x: Term, y: Term, control: Term, *, contract: bool = False) -> Term:
-    args = (x, y, control)
-    return make("fadd", args, x.bits, Flags(contract=contract))
+def fadd(x: Term, y: Term, control: Term, *, contract: bool = False, reassoc: bool = False) -> Term:
+    return make("fadd", (x, y, control), x.bits, Flags(contract=contract, reassoc=reassoc))
 
 
 def fmul(x: Term, y: Term, control: Term, *, contract: bool = False) -> Term:
@@ -105,7 +105,7 @@ def rebuild(term: Term, args: Sequence[Term]) -> Term:
         case "fconvert":
             return fconvert(args[0], term.bits, args[1])
         case "fadd":
-            return fadd(*args, contract=term.detail.contract)
+            return fadd(*args, contract=term.detail.contract, reassoc=term.detail.reassoc)
         case "fmul":
             return fmul(signed_factor(term, args[0]), args[1], args[2], contract=term.detail.contract)
         case "fma":

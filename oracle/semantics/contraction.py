@@ -34,14 +34,14 @@ def _plain(term: Term) -> Term:
 
 def _open(term: Term, args: list[Term]) -> Term:
     if term.op == "fadd":
-        return fadd(_widened(args[0], args[2]), _widened(args[1], args[2]), args[2])
+        return fadd(widened(args[0], args[2]), widened(args[1], args[2]), args[2])
     if term.op in ("fmul", "fma"):
         product = fmul(signed_factor(term, args[0]), args[1], args[-1])
-        return product if term.op == "fmul" else fadd(product, _widened(args[2], args[3]), args[3])
+        return product if term.op == "fmul" else fadd(product, widened(args[2], args[3]), args[3])
     return rebuild(term, args)
 
 
-def _widened(addend: Term, control: Term) -> Term:
+def widened(addend: Term, control: Term) -> Term:
     """A product that is rounded and then widened, as the product of its widened factors: the mix forms."""
     wide = addend.args[0] if addend.op == "fneg" else addend
     if wide.op != "fconvert" or wide.args[0].op != "fmul" or wide.args[0].bits > wide.bits:
@@ -62,7 +62,7 @@ def is_contraction(before: Term, after: Term, *, anywhere: bool) -> bool:
         if old is new or pair in seen:
             continue
         seen.add(pair)
-        for old_args in _readings(old, new, anywhere):
+        for old_args in readings(old, new, anywhere):
             pairs = list(zip(old_args, new.args, strict=True))
             if all(unfused(x) is unfused(y) for x, y in pairs):
                 pending += pairs
@@ -72,7 +72,7 @@ def is_contraction(before: Term, after: Term, *, anywhere: bool) -> bool:
     return True
 
 
-def _readings(old: Term, new: Term, anywhere: bool) -> Iterator[tuple[Term, ...]]:
+def readings(old: Term, new: Term, anywhere: bool) -> Iterator[tuple[Term, ...]]:
     """The ways to read `old` as the op that `new` is, each as its arguments."""
     if (
         old.op == new.op
@@ -86,7 +86,7 @@ def _readings(old: Term, new: Term, anywhere: bool) -> Iterator[tuple[Term, ...]
         return
     first, second, control = old.args
     for term, addend in ((first, second), (second, first)):
-        product = _widened(term, control)
+        product = widened(term, control)
         if (
             product.op != "fmul"
             or product.args[2] is not control

@@ -130,7 +130,9 @@ def test_llvms_contractions_are_proved_and_ported():
 
     found = [row for source in generated_inputs("fma", 40, seed=2) for row in rows("fma", source)]
     assert all(row.port_agrees and not row.faults and "not-proved" not in row.others for row in found)
-    assert shadowfill.audit("fma", DATA / "fma.mir", mcpu="gfx900").findings == []
+    assert list(causes(shadowfill.audit("fma", DATA / "fma.mir", mcpu="gfx900"))) == [
+        "product-computed-twice"
+    ]
 
 
 def test_fusing_the_wrong_product_is_a_miss(tmp_path):
