@@ -46,7 +46,7 @@ def check(before, after, cpu="gfx90a", **options):
         ([FLAGGED[0], "r = contract FSUB c p"], ["n = FNEG c", "r = FMA a b n"], {}, "wrong"),
         (["r = FMA a b c"], FLAGGED, {"fp_contract": True}, "wrong"),
         (FLAGGED, ["r = FMAD a b c"], {}, "wrong"),
-        (["p = reassoc FADD a b", "r = reassoc FADD p c"], ["p = FADD b c", "r = FADD a p"], {}, "unknown"),
+        (["p = reassoc FADD a b", "r = reassoc FADD p c"], ["p = FADD b c", "r = FADD a p"], {}, "ok"),
         (PLAIN, ["p = nnan FMUL a b", PLAIN[1]], {}, "unknown"),
     ],
 )
