@@ -33,8 +33,8 @@ def summary_lines(loop: LoopResult, is_solved: bool) -> Iterator[tuple[str, str]
     unit = loop.compute_unit
     if unit:
         yield from _unit_facts(loop, unit, is_solved)
-    elif loop.written:
-        yield "written", _written(loop.written, loop.unroll)
+    elif "written" in loop.details:
+        yield "written", _written(loop.written, loop.unroll) if loop.written else "as from llc -O3"
         if loop.schedule:
             yield "static II", f"{loop.cycles}, from {loop.baseline_cycles} in the MIR's own order"
     elif loop.cycles is not None:

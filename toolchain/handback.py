@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from shadowfill.ir.mir.code import MirBlock, MirFile
 from shadowfill.ir.mir.writer import write_mir
+from shadowfill.targets.cpu.loops import CYCLE_MARK
 from shadowfill.targets.cpu.table import Family
 from shadowfill.toolchain.listing import DUMP_FLAG, Listing
 from shadowfill.toolchain.llc import Llc, why_failed
@@ -50,7 +51,8 @@ def _listed(llc: Llc, text: str, mir: bool, family: Family, *flags: str) -> List
 
 def compile_default(llc: Llc, text: str, mir: bool, family: Family) -> Listing:
     """What plain `llc -O3` writes. On ARM that runs LLVM's pipeliner, if the CPU asks for it."""
-    if family == "arm":
+    is_past_it = mir and (CYCLE_MARK in text or "-start-after=pipeliner" in text)
+    if family == "arm" and not is_past_it:
         with suppress(ToolError):  # the pipeliner crashes on some loops
             return _listed(llc, text, mir, family, *["-start-before=pipeliner"] * mir)
     return _listed(llc, text, mir, family, "-start-after=pipeliner" if mir else _NO_PIPELINER)

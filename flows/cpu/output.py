@@ -207,7 +207,7 @@ class CpuOutput:
         if isinstance(self.loops[index], Skipped):
             return result
         plan, finished = self.kept.get(index), self._found(self.listing, index)
-        before, after, details = self.before[index], self.after[index], dict(result.details)
+        before, after, details = self.before[index], self.after[index], {**result.details, "written": None}
         if finished:
             details |= {"spills": finished.spills, "kernel_instructions": len(finished.code)}
         if before and after:

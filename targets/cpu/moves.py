@@ -83,6 +83,8 @@ def with_move(loop: MirLoop, table: CpuTable, reads: Sequence[RegisterRead]) -> 
     form = next((form for classes, form in forms.items() if class_ in classes.split()), None)
     if not form or any(loop.classes[each.text] != class_ for each in operands):
         return None
+    if class_.startswith("fpr128") and "aarch64_pstate_sm" in str(loop.function.attributes):
+        return None  # NEON traps in streaming mode
     if any(loop.body[read.op].opcode in TRANSIENT for read in reads):
         return None
     name, body = f"%move{len(loop.body)}", list(loop.body)

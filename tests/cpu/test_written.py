@@ -144,3 +144,21 @@ def test_a_table_of_version_1_still_gives_a_true_gain(tmp_path):
     result = solve(tmp_path, ir, target=tmp_path / "old.json")
     assert result.loops[0].written["by"] == "shadowfill"
     assert_true_of_the_file(result, ir, "cortex-a55")
+
+
+def test_no_gain_is_claimed_for_a_loop_that_llvm_mca_cannot_time(tmp_path):
+    clip = "void kernel(int n, float *restrict o, float *a) { while (n--) *o++ = *a > 1 ? *a * *a : 2, a++; }"
+    result = solve(tmp_path, ir_of(clip, "cortex-m55", "-fno-trapping-math"), scheduler="ims")
+    shown = "\n".join(summary(result, is_solved=True))
+    assert result.to_json()["loops"][0]["written"] is None
+    assert "llvm-mca cannot time it" in shown
+    assert "faster" not in shown
+
+
+def test_mir_that_was_written_is_finished_as_it_is(tmp_path):
+    path = saved(tmp_path, ir_of(LOOPS / "hydro.c", "cortex-m7"))
+    first = shadowfill.solve(path, tmp_path / "k.mir", workers=1, time_limit=600).loops[0]
+    again = shadowfill.solve(tmp_path / "k.mir", tmp_path / "k.s", scheduler="ims")
+    assert by_mca(again.text, "cortex-m7") == pytest.approx(
+        [first.written["cycles"] * first.unroll], rel=0.02
+    )
