@@ -22,11 +22,11 @@ from shadowfill.cli import (
 )
 from shadowfill.cli.children import end_children
 from shadowfill.cli.terminal import say, warn
+from shadowfill.ir.budget import ALLOCATIONS_PER_COLLECTION
 from shadowfill.ir.errors import InputError, diagnostic
 from shadowfill.toolchain.programs import ToolError
 
 BAD_INPUT, UNDECIDED, INTERRUPTED = 2, 3, 130
-_ALLOCATIONS_PER_COLLECTION = 200_000  # most objects last, and Python's 700 keeps walking over them
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -74,7 +74,7 @@ def _root(
 
 
 def main() -> None:
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

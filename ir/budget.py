@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+ALLOCATIONS_PER_COLLECTION = 200_000  # most objects last, and Python's 700 keeps walking over them
+
 
 @dataclass(frozen=True)
 class Progress:

@@ -1,5 +1,6 @@
 """The process that runs one job: python -m shadowfill.benchmarks.runner.child FOLDER"""
 
+import gc
 import os
 import pickle
 import shutil
@@ -12,6 +13,7 @@ from pkgutil import resolve_name
 
 from shadowfill.benchmarks.rows import Row, failure, json_lines
 from shadowfill.benchmarks.runner.jobs import Job
+from shadowfill.ir.budget import ALLOCATIONS_PER_COLLECTION
 
 JOB, ROWS, INPUTS = "job.pickle", "rows.jsonl", "inputs"
 
@@ -31,6 +33,7 @@ def _end_with_the_parent(folder: Path) -> None:
 
 
 def main(folder: Path) -> None:
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     threading.Thread(target=_end_with_the_parent, args=[folder], daemon=True).start()
     job: Job = pickle.loads((folder / JOB).read_bytes())
     (folder / INPUTS).mkdir()

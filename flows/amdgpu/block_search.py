@@ -121,12 +121,14 @@ class BlockSearch:
         if self._clocks is None:
             yield from (Track(problem, _WORTH_MORE_CODE**rank) for rank, problem in problems.items())
             return
-        guides = self._clocks.guides
+        guides = [self._clocks.guided(lowered.problem, guide) for guide in self._clocks.guides]
         # Each shape and each guide comes up early, and then the other pairs.
         pairs = [(place, guide) for place in range(len(problems)) for guide in range(len(guides))]
         for place, guide in sorted(pairs, key=lambda pair: ((pair[1] - pair[0]) % len(guides), pair[0])):
             rank = list(problems)[place]
-            yield Track(self._clocks.guided(problems[rank], guides[guide]), _WORTH_MORE_CODE**rank)
+            shape, guided = problems[rank], guides[guide]
+            edges = (*guided.edges, *shape.edges[len(guided.edges) :])
+            yield Track(replace(guided, edges=edges, max_stages=shape.max_stages), _WORTH_MORE_CODE**rank)
 
     def _floor(self, bound: Bound) -> float:
         return self._clocks.floor(bound.cycles - self._relaxed.surplus) if self._clocks else bound.cycles

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate
 
 from shadowfill.ir.problem import Problem, Schedule
 
@@ -42,6 +43,8 @@ def _early_waits(problem: Problem, schedule: Schedule) -> Iterator[tuple[int, in
             (slot + lap * ii, count.latency, count.in_order) for lap in laps for slot, count in counts
         )
         starts = [issue[0] for issue in issues]
+        ends = [-ii, *accumulate((start + latency for start, latency, _ in issues), max)]
+        unordered = [0, *accumulate(not in_order for _, _, in_order in issues)]
         timed = [
             (time, wait)
             for wait, time in zip(problem.waits, schedule.wait_times, strict=True)
@@ -51,15 +54,14 @@ def _early_waits(problem: Problem, schedule: Schedule) -> Iterator[tuple[int, in
         for time, wait in timed:
             slot = time % ii
             issued = bisect_left(starts, slot)
-            previous = slots[slots.index(slot) - 1] if slots[0] < slot else -ii - 1
-            if not all(in_order for _, _, in_order in issues[bisect_left(starts, previous) : issued]):
+            previous = slots[bisect_left(slots, slot) - 1] if slots[0] < slot else -ii - 1
+            if unordered[issued] > unordered[bisect_left(starts, previous)]:
                 left = 0
             elif wait.source is None:
                 left = wait.younger + issued - bisect_left(starts, 0)
             else:
                 left = issued - bisect_left(starts, slot - time + schedule.times[wait.source] + 1)
-            covered = issues[: max(0, issued - min(left, most))]
-            if (late := max((start + latency for start, latency, _ in covered), default=slot) - slot - 1) > 0:
+            if (late := ends[max(0, issued - min(left, most))] - slot - 1) > 0:
                 yield slot, late
 
 

@@ -16,6 +16,7 @@ from shadowfill.targets.amdgpu.costs import Cost
 from shadowfill.targets.amdgpu.lowering.problem import Lowered
 
 _QUEUES = {"lds": "LDS queue", "vmem": "memory queue"}
+_MOST_ORDERED = 64  # accesses. Their order helps only CP-SAT, which decides no loop with more.
 
 
 def with_queues(problem: Problem, lowered: Lowered) -> Problem:
@@ -63,6 +64,8 @@ def _queued(problem: Problem, lowered: Lowered) -> dict[int, Cost]:
 
 def _in_order(problem: Problem, costs: Mapping[int, Cost]) -> Iterator[tuple[int, int]]:
     """The pairs in one queue of which the first always issues first."""
+    if len(costs) > _MOST_ORDERED:
+        return iter(())
     flow: nx.DiGraph[int] = nx.DiGraph()
     flow.add_nodes_from(costs)
     flow.add_edges_from(
