@@ -236,7 +236,7 @@ class Portfolio:
                 helps = self._seeks_proof and self._is_small and self._proof not in self.tracks
                 tracks = sorted([*self.tracks, *[self._proof] * helps], key=lambda track: track.clock)
             elif name == "cpsat":
-                is_wanted = self._is_small or self._seeks_proof or not self.ranking
+                is_wanted = (self._is_small and not self.is_at_floor) or self._seeks_proof or not self.ranking
                 tracks = self._to_decide(arm)[: 1 + self._is_small] * is_wanted * (not arm.busy)
                 tracks = tracks[arm.record.runs % 2 :] or tracks
             else:

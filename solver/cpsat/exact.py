@@ -67,13 +67,14 @@ class _Search:
         self.best: Schedule | None = None
         self.refuted: set[int] = set()
         self.closed: set[int] = set()  # also those that only cautious edges may rule out
-        self.effort = _FIRST_EFFORT
+        self.effort, self.tries = _FIRST_EFFORT, 0
         self.space, bold = Space(problem), without_cautious_edges(problem)
         self.bold = self.space if bold is problem else Space(bold)
         self.ceiling = max(self.low, longest_useful_ii(problem))
         self.is_monotonic = takes_idle_slots(problem)
 
     def round(self) -> Turn:
+        self.tries = 0
         obstacle = None if self.best else self._find_any()
         if self.best and self.is_monotonic:
             self._bisect()
@@ -85,7 +86,7 @@ class _Search:
         if self.best is None and self.low > self.ceiling and not obstacle:
             obstacle = find_obstacle(self.bold.problem, self.effort, self.budget)
             obstacle = obstacle or Obstacle.of(self.problem, list(self.problem.limits))
-        spent, self.effort = 3 * self.effort, _EFFORT_GROWTH * self.effort
+        spent, self.effort = max(3, self.tries) * self.effort, _EFFORT_GROWTH * self.effort
         if obstacle:
             return Turn(
                 None, spent, Bound(self.low, "pressure", obstacle.reason), obstacle.sets, is_done=True
@@ -126,6 +127,7 @@ class _Search:
 
     def _try(self, ii: int) -> bool:
         """Whether the II was decided."""
+        self.tries += 1
         answer = decide(self.bold, ii, self.effort, self.budget)
         covered = range(self.low if self.is_monotonic else ii, ii + 1)
         if answer.is_refuted:

@@ -13,7 +13,14 @@ from typer.testing import CliRunner
 from shadowfill.cli.main import app
 
 ROOT = Path(__file__).parents[2]
-WALKED_THROUGH = ("tutorial-kernel", "tutorial-suites", "tutorial-oracle", "cpu-loops", "rewrites")
+WALKED_THROUGH = (
+    "tutorial-kernel",
+    "tutorial-suites",
+    "tutorial-oracle",
+    "cpu-loops",
+    "rewrites",
+    "walkthrough",
+)
 
 
 @pytest.fixture(autouse=True)
