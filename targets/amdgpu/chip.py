@@ -19,6 +19,7 @@ CHIPS: tuple[str, ...] = get_args(Isa)
 
 MatrixKind = Literal["xdl", "sgemm", "dgemm"]
 RegisterFile = Literal["vector", "sgpr", "vcc", "exec", "m0"]
+Exemption = Literal["unchained", "other_passes", "other_opcode"]
 Selector = Literal[
     "writes",
     "reads",
@@ -197,6 +198,7 @@ class HazardPart(Strict):
     first: HazardSide | None = None
     second: HazardSide | None = None
     files: tuple[RegisterFile, ...] | None = None
+    only: Exemption | None = None
     wait_states: Annotated[int, Field(strict=True, ge=-16, le=256)] | None = None
 
 
@@ -211,7 +213,7 @@ class Hazard(Sourced):
     second: HazardSide
     files: tuple[RegisterFile, ...] = ()
     passes: tuple[Positive, ...] = ()
-    only: Literal["unchained", "other_opcode"] | None = None
+    only: Exemption | None = None
     between: str | None = None
     plus_passes: bool = False
     wait_states: Annotated[int, Field(strict=True, ge=-16, le=256)]

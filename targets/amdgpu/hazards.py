@@ -102,6 +102,9 @@ class HazardTable:
         return None
 
     def _exempt(self, demand: _Demand, first: Effects, second: Effects) -> bool:
+        if demand.only == "other_passes":
+            is_alike = self._kind(first).timing.passes == self._kind(second).timing.passes
+            return is_alike and second.roles.get(Role.SRC_C) == first.write_set
         if demand.only is None or first.opcode != second.opcode:
             return False
         return demand.only == "other_opcode" or (

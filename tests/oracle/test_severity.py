@@ -111,6 +111,8 @@ def test_one_short_of_the_guide_is_an_error(first, second, wait_states):
         (f"{MFMA.format(0, 3)} | {MFMA.format(4, 7)} | {MFMA.format(10, 13)} | {USE}", "covered_by_stalls"),
         ("ds_read_b32 v1, v0 | ds_read_b32 v1, v0 offset:4", "wait_by_caution"),
         ("ds_read_b32 v1, v0 | ds_read_b32 v1, v1", "error"),
+        (f"{MFMA.format(0, 3)} | {MFMA.format(0, 3).replace('_f16', '_bf16')}", "xdl_to_xdl_src_c"),
+        ("global_store_dwordx4 v[0:1], v[4:7], off | ds_read_b32 v4, v0", "store_data_loaded_over"),
         (f"{LOAD} | s_nop 0 | global_load_short_d16_hi v1, v[2:3], off", "wait_by_caution"),
         (f"ds_read_b32 v1, v0 | {LOAD}", "error"),
         (f"ds_read_b32 v1, v0 | {'ds_write_b32 v0, v0 | ' * 15}{USE}", "wait_by_caution"),
