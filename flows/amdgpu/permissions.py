@@ -18,6 +18,7 @@ from shadowfill.targets.amdgpu.spelling import INVERSE_BRANCH
 
 DEFAULT_STAGES = 3
 MOST_COPIES = 4
+MOST_BLOCKS = 300
 
 
 def why_skipped(region: Region) -> str | None:
@@ -66,6 +67,8 @@ def body_of(region: Region, registers: RegisterLimits, options: Options) -> Site
 
 def why_no_path(region: Region) -> str | None:
     loop, function = region.site_of(region.blocks), region.function
+    if len(region.blocks) > MOST_BLOCKS:
+        return f"it has more than {MOST_BLOCKS}; unroll it less"
     for effects in loop.code:
         where = f"`{effects.instruction.mnemonic}` on line {loop.line_of(effects)}"
         if is_opaque(effects):

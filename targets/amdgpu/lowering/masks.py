@@ -18,6 +18,7 @@ from shadowfill.targets.amdgpu.lowering.trace import LoopTrace
 
 ENTRY = -1  # the writer of what a register holds when the iteration starts
 EXEC_PAIR = ("exec_lo", "exec_hi")
+_DEEPEST = 40  # mask ops that are followed back at a time; what lies beyond them is unknown
 MASK_OP = re.compile(r"s_(mov|not|and|or|xor|andn2|orn2|andn1)(_saveexec)?_b64")
 
 # A position in the trace, and a register. The loop's end reads at the position after the last.
@@ -65,6 +66,7 @@ class Masks:
             for register in op.effects.writes:
                 self._writers[register].append(position)
         self._values: dict[tuple[object, ...], LaneSet] = {}
+        self._depth = 0
         self.home = EVERY_LANE if (EXEC_PAIR, "all") in known else self.value(0, EXEC_PAIR)
         for pair, kind in sorted(known, reverse=True):
             if pair == EXEC_PAIR or not any(self._writers[register] for register in pair):
@@ -79,10 +81,12 @@ class Masks:
         key = (*pair, *last)
         if key not in self._values:
             is_whole = len(pair) == 2 and last[0] == last[1] != ENTRY
+            is_whole &= self._depth < _DEEPEST
+            self._depth += 1
             value = self._written(last[0], pair) if is_whole else self.sets.unknown(key)
             if is_whole and self.guards[last[0]] != EVERY_LANE:
                 value = self.sets.select(self.guards[last[0]], value, self.value(last[0], pair))
-            self._values[key] = value
+            self._values[key], self._depth = value, self._depth - 1
         return self._values[key]
 
     @property
