@@ -37,6 +37,7 @@ SIGNATURES: dict[str, Sequence[Any]] = {
 }
 _NAME = "libamdhip64.so"
 _LONGEST_NAME = 256
+_SHORTEST_TIME = 0.001  # microseconds; times are divided by each other
 
 
 class HipError(Exception):
@@ -47,7 +48,7 @@ class HipRuntime:
     """One GPU, with all work on the default stream. Raises InputError if there is none."""
 
     def __init__(self, library: str | None = None, device: int = 0):
-        path = library or os.environ.get(LIBRARY_VARIABLE) or next(_installed_libraries(), None)
+        path = library or next(_installed_libraries(), None)
         if not path:
             hint = f"install ROCm, or set {LIBRARY_VARIABLE} to the path of {_NAME}"
             raise InputError("no AMD GPU can be used: the HIP runtime is not installed", hint=hint)
@@ -104,7 +105,7 @@ class HipRuntime:
 
     def microseconds(self, start: int, stop: int) -> float:
         self._call("hipEventElapsedTime", byref(milliseconds := c_float()), start, stop)
-        return 1000 * milliseconds.value
+        return max(1000 * milliseconds.value, _SHORTEST_TIME)
 
     def synchronize(self) -> None:
         self._call("hipDeviceSynchronize")
@@ -119,6 +120,12 @@ class HipRuntime:
 
     def _error_name(self, status: int) -> str:
         return str(self._library.hipGetErrorName(status).decode())
+
+
+def chosen_library() -> str | None:
+    """In a form that holds in any folder."""
+    name = os.environ.get(LIBRARY_VARIABLE)
+    return str(Path(name).absolute()) if name and os.sep in name else name
 
 
 def _installed_libraries() -> Iterator[str]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from typing import IO
 
+from shadowfill.gpu.hip import chosen_library
 from shadowfill.gpu.plan import FileRuns, GpuLaunch, GpuRuns, GpuSettings
 from shadowfill.ir.errors import InputError
 
@@ -29,6 +30,7 @@ class _Failure:
 
 def run_files(launch: GpuLaunch, objects: Sequence[bytes], settings: GpuSettings) -> GpuRuns:
     """The others are compared with the first, so none runs if that fails. Raises InputError without a GPU."""
+    settings = replace(settings, library=settings.library or chosen_library())
     failures: dict[int, FileRuns] = {}
     while True:
         left = {file: code for file, code in enumerate(objects) if file not in failures}

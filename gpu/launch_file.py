@@ -72,7 +72,9 @@ class LaunchFile(Strict):
     kernel: str | None = None
     grid: Annotated[_Counts, Field(min_length=1, max_length=3)]
     workgroup: Annotated[_Counts, Field(min_length=1, max_length=3)]
-    lds_bytes: Annotated[StrictInt, Field(ge=0, le=1 << 20)] = 0
+    lds_bytes: Annotated[
+        StrictInt, Field(ge=0, le=1 << 20)
+    ]  # no default: a GPU runs on without the LDS that it needs
     tolerance: Annotated[float, Field(ge=0, le=1, strict=True)] | None = None
     arguments: Annotated[list[ArgumentEntry], Field(max_length=4096, default_factory=list)]
 
@@ -111,7 +113,15 @@ def kernel_named(name: str | None, kernels: Sequence[str], path: str) -> str:
 
 def explicit_arguments(metadata: Metadata) -> list[Metadata]:
     """The runtime fills in the hidden ones."""
-    return [one for one in metadata.get(".args", ()) if not one[".value_kind"].startswith("hidden_")]
+    fields = metadata.get(".args", [])
+    if not isinstance(fields, list) or not all(
+        isinstance(one, dict)
+        and isinstance(one.get(".size"), int)
+        and isinstance(one.get(".value_kind"), str)
+        for one in fields
+    ):
+        raise InputError("the kernel's metadata is damaged: an argument lacks its size or its kind")
+    return [one for one in fields if not one[".value_kind"].startswith("hidden_")]
 
 
 def to_launch(file: LaunchFile, path: Path, kernel: str, metadata: Metadata) -> GpuLaunch:
@@ -210,7 +220,7 @@ def draft(kernel: str, metadata: Metadata) -> str:
         f"kernel = {_quoted(kernel)}",
         "# grid = [1, 1, 1]  # workgroups",
         f"workgroup = {list(workgroup)}",
-        "lds_bytes = 0  # given at launch; for Triton, the kernel's metadata.shared",
+        "# lds_bytes = 0  # given at launch; for Triton, the kernel's metadata.shared",
     ]
     for index, field in enumerate(explicit_arguments(metadata)):
         lines += ["", "[[arguments]]", f"name = {_quoted(field.get('.name') or f'argument {index}')}"]

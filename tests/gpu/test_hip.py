@@ -53,7 +53,7 @@ def test_the_real_library_has_each_call_and_says_that_there_is_no_gpu(tmp_path, 
     kernel = Path(__file__).parents[2] / "benchmarks/kernels/dot4_i8_carried.gfx90a.s"
     arguments = '{ type = "i32", values = [0] }, ' * 3 + '{ type = "i32", value = 0 }'
     (launch := tmp_path / "k.toml").write_text(
-        f"version = 1\ngrid = 1\nworkgroup = 1\narguments = [{arguments}]"
+        f"version = 1\ngrid = 1\nworkgroup = 1\nlds_bytes = 0\narguments = [{arguments}]"
     )
     command = [sys.executable, "-m", "shadowfill.cli", "measure", kernel, kernel, "--launch", launch]
     run = subprocess.run(command, capture_output=True, text=True)

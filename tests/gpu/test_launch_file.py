@@ -16,6 +16,7 @@ GOOD = """\
 version = 1
 grid = [4, 2]
 workgroup = 256
+lds_bytes = 0
 arguments = [
     { name = "a", type = "bf16", count = [2, 8] },
     { within = "a", offset = 8 },
@@ -56,6 +57,7 @@ def test_each_kind_of_argument(read, text):
     ("old", "new", "cause"),
     [
         ("version = 1", "version = 2", "version: should be 1"),
+        ("lds_bytes = 0", "", "lds_bytes: this key is missing"),
         ("grid", "gird", "did you mean `grid`"),
         ("[4, 2]", "[0]", "greater than or equal to 1"),
         ("[4, 2]", "[100000000]", "2^32 work-items"),

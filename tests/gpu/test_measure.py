@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 import shadowfill
 from shadowfill.cli.main import app
+from shadowfill.cli.report.pages import result_page
 from shadowfill.flows import measuring
 from shadowfill.gpu.plan import GpuSettings
 
@@ -19,6 +20,7 @@ version = 1
 kernel = "scan"
 grid = 2
 workgroup = 64
+lds_bytes = 0
 arguments = [
     { name = "x", type = "f32", count = [3, 128] },
     { name = "y", type = "f32", count = 128 },
@@ -31,6 +33,7 @@ version = 1
 kernel = "total"
 grid = 6
 workgroup = 64
+lds_bytes = 0
 arguments = [{ type = "f32", count = 384 }, { name = "y", type = "f32", count = 64, range = [0, 0] }]
 """
 # A heuristic ends by itself, so no result depends on the speed of the machine.
@@ -105,6 +108,7 @@ def test_solve_keeps_what_is_fastest(fastest, monkeypatch):
     assert result.measurement.files[1].outputs == "identical"
     assert (Path("out.s").read_text() == Path("k.s").read_text()) == (not fastest)
     assert (result.loops[0].cycles == result.loops[0].baseline_cycles) == (not fastest)
+    assert ("on the GPU no candidate" in result_page(result, is_solved=True)) == (not fastest)
     assert [path.name for path in Path().glob("out*")] == ["out.s"]
 
 
