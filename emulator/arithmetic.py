@@ -123,6 +123,8 @@ _UNIFORM: dict[str, Formula] = {
     "xor_b32": np.bitwise_xor,
     "xnor_b32": lambda x, y: ~(x ^ y),
     "bfrev_b32": lambda x: ((x[:, None] >> LANE[:32] & 1) << LANE[31::-1]).sum(axis=1),
+    "ffbh_u32": lambda x: np.where(x, 32 - np.frexp(x)[1], -1),
+    "ffbl_b32": lambda x: np.frexp(x & -x)[1] - 1,
     "bcnt_u32_b32": lambda x, y: _bit_count(x) + y,
     "mbcnt_lo_u32_b32": lambda x, y: _bit_count(x & (1 << np.minimum(LANE, 32)) - 1) + y,
     "mbcnt_hi_u32_b32": lambda x, y: _bit_count(x & (1 << np.maximum(LANE - 32, 0)) - 1) + y,

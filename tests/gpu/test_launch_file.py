@@ -11,7 +11,10 @@ from shadowfill.gpu.plan import BufferDifference, FileRuns, GpuRuns
 from shadowfill.ir.errors import InputError
 
 POINTER, WORD = {".size": 8, ".value_kind": "global_buffer"}, {".size": 4, ".value_kind": "by_value"}
-METADATA = {".max_flat_workgroup_size": 256, ".args": [*[POINTER] * 5, WORD, {".value_kind": "hidden_none"}]}
+METADATA = {
+    ".max_flat_workgroup_size": 256,
+    ".args": [*[POINTER] * 5, WORD, {**WORD, ".value_kind": "hidden_none"}],
+}
 GOOD = """\
 version = 1
 grid = [4, 2]
