@@ -22,10 +22,14 @@ def with_occupancy_sweep(
     machine, own = before.region.machine, loop.compute_unit["waves_per_simd"]
     step = -(-before.launch.group_waves // machine.chip.occupancy.simds)
     least = max(step, occupancy.fewest_waves(machine, before.region.function))
-    others = [waves for waves in (own + step, own - step) if least <= waves <= machine.chip.occupancy.waves]
+    others = [own + step] * (own + step <= machine.chip.occupancy.waves) + [own - step] * (
+        own - step >= least
+    )
     points = [_point(before, own, loop, None)]
     for done, waves in enumerate(others):
-        options = replace(before.options, sweep=None, candidates=1, occupancy=waves, waves_per_simd=waves)
+        options = replace(
+            before.options, sweep=None, candidates=1, occupancy=max(waves, least), waves_per_simd=waves
+        )
         result = solve(options, budget.part(1 / (len(others) - done)))
         points.append(_point(before, waves, result, _needs(before, waves, own)))
     points.sort(key=lambda point: point["limit"])

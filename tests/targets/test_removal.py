@@ -1,0 +1,314 @@
+"""Work that leaves a loop: the checker passes it, the emulator agrees, and near misses are refused."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from fuzz.random_loops import _padded
+from fuzz.solve_loops import differs
+from fuzz.wasteful_loops import judged, lean_texts
+
+import shadowfill
+from shadowfill.flows.amdgpu import removal
+from shadowfill.ir.amdgpu.reader import read_program
+from shadowfill.ir.budget import Budget
+from shadowfill.ir.loops import innermost_loops
+from shadowfill.oracle.checker import Rules, check
+from shadowfill.oracle.checker.identities import simplest
+from shadowfill.oracle.semantics.amdgpu import results
+from shadowfill.oracle.semantics.equality import equal
+from shadowfill.oracle.semantics.terms import constant, symbol
+from shadowfill.targets.amdgpu.machine import load_machine
+from shadowfill.toolchain.assembler import assemble, read_assembly
+from shadowfill.toolchain.hazard_judge import new_complaints
+
+PRODUCTION = Path(__file__).parents[2] / "benchmarks" / "production"
+
+
+def kernel(body, before="", after="", chip="gfx942", vgprs=16):
+    """Statements are set apart by `;`. The loop's result is v2, and v1 is an address."""
+    code = f"""s_load_dword s2, s[0:1], 0x0; s_mov_b64 s[4:5], 0x1000; v_lshlrev_b32_e32 v1, 2, v0
+        v_add_u32_e32 v2, 77, v0; v_mul_u32_u24_e32 v3, 0x12345, v2; {before}; s_waitcnt lgkmcnt(0); .Lk:
+        {body}; s_sub_u32 s2, s2, 1; s_cmp_lg_u32 s2, 0; s_cbranch_scc1 .Lk; {after}
+        global_store_dword v1, v2, s[4:5] offset:2048; s_endpgm"""
+    fields = f"""next_free_vgpr {vgprs + 4}; accum_offset {vgprs}; next_free_sgpr 16
+        group_segment_fixed_size 65536; private_segment_fixed_size 16"""
+
+    def lines(text):
+        return [line.strip() for line in text.replace(";", "\n").splitlines() if line.strip()]
+
+    head = [f'.amdgcn_target "amdgcn-amd-amdhsa--{chip}"', ".text", ".type k,@function", "k:"]
+    tail = [".rodata", ".p2align 6", ".amdhsa_kernel k", *(f".amdhsa_{field}" for field in lines(fields))]
+    return _padded("\n".join([*head, *lines(code), *tail, ".end_amdhsa_kernel", ""]), chip)
+
+
+def verdict(before, after):
+    old, new = (read_assembly(text, "k.s", None) for text in (before, after))
+    return check(old, new, load_machine(old.cpu), Rules(), Budget.of(600), refutes=False).verdict
+
+
+def in_loop(text):
+    (function,) = read_program(text).functions
+    blocks = max((loop.blocks for loop in innermost_loops(function)), key=len)
+    return Counter(
+        one.mnemonic.removesuffix("_e32") for index in blocks for one in function.blocks[index].instructions
+    )
+
+
+def lean(text, **options):
+    """The leanest version, once the checker, the emulator and the assembler have passed it."""
+    (after, removed), *_ = lean_texts(text, **options)
+    assert verdict(text, after) == "ok"
+    assert differs(text, after) is None
+    assemble(after, read_program(text).cpu)
+    return after, removed
+
+
+def changed(text, old, new):
+    assert old in text
+    return text.replace(old, new)
+
+
+PARKED = """v_accvgpr_write_b32 a0, v3; v_mul_u32_u24_e32 v3, 3, v2; v_xor_b32_e32 v2, v3, v2
+    v_accvgpr_read_b32 v3, a0; v_add_u32_e32 v2, v3, v2"""
+INVARIANT = """v_add_u32_e32 v4, 64, v1; v_add_u32_e32 v2, v4, v2
+    v_lshlrev_b32_e32 v4, 1, v2; v_xor_b32_e32 v2, v4, v2"""
+ROUNDING = """v_cmp_lt_u32_e32 vcc, v2, v3; v_lshrrev_b32_e32 v4, 16, v2; v_cndmask_b32_e32 v4, v6, v4, vcc
+    v_cmp_gt_u32_e32 vcc, 40, v0; v_lshrrev_b32_e32 v5, 16, v3; v_cndmask_b32_e32 v5, v6, v5, vcc
+    v_perm_b32 v4, v5, v4, s6; v_add_u32_e32 v2, v4, v2; v_add_u32_e32 v3, v2, v3"""
+CONSTANTS = "v_mov_b32_e32 v6, 0x7fff; s_mov_b32 s6, 0x5040100"
+SPILL = "scratch_store_dword off, v3, off offset:4"
+RELOAD = "scratch_load_dword v4, off, off offset:4; v_add_u32_e32 v2, v4, v2"
+GATHER = """v_cmp_lt_u32_e32 vcc, v2, v3; v_mov_b32_e32 v4, 0; v_mov_b32_e32 v5, v4
+    s_and_saveexec_b64 s[6:7], vcc; s_cbranch_execz .Lskip; global_load_dwordx2 v[4:5], v1, s[4:5]
+    .Lskip:; s_or_b64 exec, exec, s[6:7]; v_add3_u32 v2, v2, v4, v5"""
+
+
+def test_a_value_that_was_parked_in_an_agpr_keeps_its_register():
+    after, removed = lean(kernel(PARKED))
+    assert removed == {"copies": 2}
+    assert not any("accvgpr" in name for name in in_loop(after))
+
+
+def test_keeping_registers_keeps_the_copies_that_only_renaming_removes():
+    assert lean_texts(kernel(PARKED), keep_registers=True) == []
+
+
+def test_a_copy_stays_whose_source_changes_while_it_is_needed():
+    body = "v_mov_b32_e32 v4, v2; v_add_u32_e32 v2, v2, v3; v_xor_b32_e32 v3, v4, v3"
+    text = kernel(body)
+    assert lean_texts(text) == []
+    assert (
+        verdict(text, changed(changed(text, "v_mov_b32_e32 v4, v2\n", ""), "v3, v4, v3", "v3, v2, v3"))
+        != "ok"
+    )
+
+
+def test_copies_that_only_make_a_pair_go_with_the_packed_op():
+    body = """v_mov_b32_e32 v4, v3; v_mov_b32_e32 v5, v2; v_pk_mul_f32 v[6:7], v[4:5], v[2:3]
+        v_add3_u32 v2, v6, v7, v2"""
+    after, removed = lean(kernel(body))
+    assert removed == {"copies": 2}
+    assert "v_mov_b32" not in in_loop(after)
+
+
+def test_an_invariant_gets_a_register_of_its_own():
+    after, removed = lean(kernel(INVARIANT))
+    assert (removed, in_loop(after)["v_add_u32"]) == ({"invariants": 1}, 1)
+
+
+def test_an_invariant_stays_where_the_limit_leaves_it_no_register():
+    text = kernel(f"{INVARIANT}; v_add_u32_e32 v3, v0, v3", after="v_xor_b32_e32 v2, v3, v2", vgprs=8)
+    assert lean_texts(text, limits={"vgpr": 5}) == []
+    assert lean(text, limits={"vgpr": 6})[1] == {"invariants": 1}
+
+
+def test_what_changes_in_the_loop_cannot_be_hoisted():
+    text = kernel(INVARIANT + "; v_add_u32_e32 v1, 4, v1")
+    assert lean_texts(text) == []
+    moved = changed(text, ".Lk:\nv_add_u32_e32 v4, 64, v1\n", "v_add_u32_e32 v9, 64, v1\n.Lk:\n")
+    assert verdict(text, changed(moved, "v_add_u32_e32 v2, v4, v2", "v_add_u32_e32 v2, v9, v2")) != "ok"
+
+
+def test_a_loop_that_does_not_run_runs_nothing_that_was_hoisted():
+    guard = "s_waitcnt lgkmcnt(0); v_mov_b32_e32 v4, 9; s_cmp_eq_u32 s2, 2; s_cbranch_scc1 .Ldone"
+    text = kernel(
+        "v_add_u32_e32 v4, 64, v1; v_add_u32_e32 v2, v4, v2", guard, ".Ldone:; v_xor_b32_e32 v2, v4, v2"
+    )
+    after, removed = lean(text)
+    assert removed == {"invariants": 1}
+    early = changed(
+        changed(after, "\tv_add_u32_e32 v4, 64, v1\n", ""), "s_cmp_eq", "v_add_u32 v4, 64, v1\ns_cmp_eq"
+    )
+    assert verdict(text, early) != "ok"
+    assert differs(text, early)
+
+
+def test_an_invariant_under_a_narrower_mask_stays_there():
+    masked = """v_cmp_lt_u32_e32 vcc, v2, v3; s_and_saveexec_b64 s[6:7], vcc; v_add_u32_e32 v4, 64, v1
+        s_or_b64 exec, exec, s[6:7]; v_add_u32_e32 v2, v4, v2"""
+    text = kernel(masked, "v_mov_b32_e32 v4, 3")
+    assert lean_texts(text) == []
+    moved = changed(changed(text, "v_add_u32_e32 v4, 64, v1\n", ""), ".Lk:", "v_add_u32_e32 v4, 64, v1\n.Lk:")
+    assert verdict(text, moved) != "ok"
+
+
+def test_dead_and_repeated_instructions_go():
+    body = """v_xor_b32_e32 v4, v2, v3; v_exp_f32_e32 v6, v2
+        v_xor_b32_e32 v5, v2, v3; v_lshl_add_u32 v2, v4, 1, v5"""
+    after, removed = lean(kernel(body))
+    assert (removed, in_loop(after)["v_xor_b32"], in_loop(after)["v_exp_f32"]) == ({"repeats": 2}, 1, 0)
+
+
+def test_a_rounding_packs_high_halves_and_needs_the_selector_and_the_constant_to_match():
+    text = kernel(ROUNDING, CONSTANTS)
+    after, removed = lean(text, no_remove=("invariants",))
+    assert (removed, in_loop(after)["v_lshrrev_b32"]) == ({"shifts": 2}, 0)
+    assert verdict(text, changed(after, "0x7060302", "0x7060100")) != "ok"
+    assert verdict(text, changed(after, ", 16, v6", ", 15, v6")) != "ok"
+
+
+@pytest.mark.parametrize(("old", "new"), [("0x5040100", "0x5040200"), ("v4, 16, v2", "v4, 15, v2")])
+def test_another_selector_or_shift_is_no_rounding(old, new):
+    assert lean_texts(changed(kernel(ROUNDING, CONSTANTS), old, new), no_remove=("invariants",)) == []
+
+
+@pytest.mark.parametrize("selector", [0x05040100, 0x01000504, 0x04010500])
+def test_z3_proves_the_checkers_rules(selector):
+    code = read_program("\n".join(line.strip() for line in ROUNDING.replace(";", "\n").splitlines()))
+    zero = read_program("v_add_u32_e32 v2, 0, v4")
+    machine, changes = load_machine("gfx942"), 0
+    registers = {"s6": constant(selector)}
+
+    def read(name):
+        return registers.get(name) or symbol(name)
+
+    for effects in map(
+        machine.decode, (*code.functions[0].instructions(), *zero.functions[0].instructions())
+    ):
+        plain = results(effects, read)
+        for name, term in simplest(effects, read, plain).items():
+            changes += term is not plain[name]
+            assert equal(plain[name], term, Budget.of(600)).status == "proved"
+        registers |= plain
+    assert changes == 2
+
+
+def test_a_reload_of_what_does_not_change_leaves_the_loop():
+    after, removed = lean(kernel(RELOAD, SPILL))
+    assert (removed, in_loop(after)["scratch_load_dword"]) == ({"spills": 1}, 0)
+
+
+def test_a_value_spilled_within_an_iteration_is_held_and_other_waits_count_anew():
+    body = f"""global_load_dword v5, v1, s[4:5]; v_mul_u32_u24_e32 v3, 3, v2; {SPILL}
+        v_add_u32_e32 v3, v5, v2; v_xor_b32_e32 v2, v3, v2; {RELOAD}"""
+    text = kernel(body)
+    assert "vmcnt(1)" in text
+    after, removed = lean(text)
+    assert removed == {"spills": 2}
+    assert "scratch" not in after.partition(".rodata")[0]
+
+
+def test_a_slot_that_the_loop_changes_or_the_code_after_it_reads_is_kept():
+    carried = kernel(f"{RELOAD}; v_add_u32_e32 v3, v2, v3; {SPILL}", SPILL)
+    assert lean_texts(carried) == []
+    head, _, tail = carried.rpartition(SPILL + "\n")
+    assert verdict(carried, head + tail) != "ok"
+    read_later = kernel(f"v_add_u32_e32 v3, 1, v3; {SPILL}; {RELOAD}", after=RELOAD)
+    assert in_loop(lean(read_later)[0])["scratch_store_dword"] == 1
+
+
+def test_scratch_that_a_register_addresses_has_no_slots():
+    indexed = "v_and_b32_e32 v5, 4, v2; scratch_store_dword v5, v2, off"
+    text = kernel(f"{indexed}; {RELOAD}", SPILL)
+    assert lean_texts(text) == []
+    load = "scratch_load_dword v4, off, off offset:4\n"
+    assert verdict(text, changed(changed(text, load, ""), ".Lk:", f"{load}.Lk:")) != "ok"
+
+
+def test_a_spill_under_a_narrower_mask_leaves_the_other_lanes_of_its_slot():
+    masked = f"""v_cmp_lt_u32_e32 vcc, 7, v0; v_add_u32_e32 v3, 1, v3; s_and_saveexec_b64 s[6:7], vcc; {SPILL}
+        s_or_b64 exec, exec, s[6:7]; {RELOAD}"""
+    text = kernel(masked, SPILL)
+    assert not any("spills" in removed for _, removed in lean_texts(text))
+    forwarded = changed(text, "scratch_load_dword v4, off, off offset:4", "v_mov_b32_e32 v4, v3")
+    assert verdict(text, forwarded) != "ok"
+    assert differs(text, forwarded)
+
+
+@pytest.mark.parametrize(("chip", "move"), [("gfx942", "v_mov_b64"), ("gfx90a", "v_pk_mov_b32")])
+def test_the_zeros_of_a_masked_gather_take_one_move_a_pair(chip, move):
+    after, removed = lean(kernel(GATHER, chip=chip))
+    assert (removed, in_loop(after)[move], in_loop(after)["v_mov_b32"]) == ({"copies": 1}, 1, 0)
+
+
+def test_the_wait_for_a_load_from_before_the_loop_leaves_it():
+    text = kernel("v_add_u32_e32 v2, v4, v2", "global_load_dword v4, v1, s[4:5]")
+    after, removed = lean(text)
+    assert removed == {"waits": 1}
+    assert "vmcnt(0)" in after.partition(".Lk:")[0]
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\n"])
+def test_a_file_keeps_its_line_ends_and_its_mark(end):
+    text = kernel(INVARIANT)
+    ((after, _), *_), ((clean, _), *_) = lean_texts("\ufeff" + text.replace("\n", end)), lean_texts(text)
+    assert after == "\ufeff" + clean.replace("\n", end)
+
+
+def test_most_copies_of_a_large_tile_go_and_llvm_finds_no_hazard():
+    text = (PRODUCTION / "blockscale_fp8_large.gfx942.s").read_text()
+    (after, _), *_ = lean_texts(text, lds_bytes=50176)
+    assert sum(number for name, number in in_loop(text).items() if "accvgpr" in name) == 76
+    assert not any("accvgpr" in name for name in in_loop(after))
+    assert verdict(text, after) == "ok"
+    assert new_complaints(text, after, "gfx942") == []
+
+
+def test_random_loops_are_made_lean_and_stay_right():
+    tally = Counter()
+    assert [wrong for seed in range(6) for wrong in judged(seed, tally)] == []
+    assert tally["made lean"] >= 3
+
+
+@pytest.fixture
+def solve(tmp_path):
+    def run(text, command=shadowfill.solve, **options):
+        (path := tmp_path / "k.s").write_text(text)
+        return command(
+            path, **{"objective": "wave", "max_stages": 1, "workers": 1, "time_limit": 600, **options}
+        )
+
+    return run
+
+
+def test_solve_says_what_went_and_no_bound_is_beaten(solve):
+    text = kernel(f"{PARKED}; {INVARIANT}")
+    (loop,), (plain,) = solve(text).loops, solve(text, no_remove=["all"]).loops
+    (analyzed,) = solve(text, shadowfill.analyze).loops
+    assert loop.details["removed"] == analyzed.details["removable"] == {"copies": 2, "invariants": 1}
+    assert "removed from each iteration: 2 copies and 1 invariant instruction" in loop.notes
+    assert "removed" not in plain.details
+    assert analyzed.lower_bound <= loop.cycles < plain.lower_bound
+    assert "after the removal of copies" in analyzed.limited_by
+
+
+def test_the_loop_as_it_came_is_solved_if_the_checker_refuses_the_lean_one(solve, monkeypatch):
+    monkeypatch.setattr(removal, "check_in_time", lambda *_: "the checker did not pass it")
+    text = kernel(
+        "global_load_dword v5, v1, s[4:5]; v_add_u32_e32 v3, v5, v3; v_xor_b32_e32 v7, v7, v2; " + INVARIANT,
+        after="v_xor_b32_e32 v2, v7, v3",
+    )
+    (loop,) = solve(text).loops
+    assert "removed" not in loop.details
+    assert loop.cycles < loop.baseline_cycles
+    assert any("was set aside" in note for note in loop.notes)
+
+
+def test_a_sweep_shows_that_more_waves_hide_a_load_and_what_they_need(solve):
+    text = kernel("global_load_dword v4, v1, s[4:5]; v_add_u32_e32 v2, v4, v2")
+    (loop,) = solve(text, sweep="occupancy").loops
+    own, *_, more = loop.details["sweep"]
+    assert more["limit"] > own["limit"]
+    assert more["throughput"] > 1.2 * own["throughput"]
+    assert "bytes of LDS" in more["needs"]
