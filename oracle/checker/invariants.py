@@ -9,16 +9,18 @@ those of an AFTER that lags behind, that holds in both.
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
 
 from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.ordering import Event
 from shadowfill.oracle.semantics.arithmetic import rebuild
-from shadowfill.oracle.semantics.terms import Term, concat, cone, extract, select, symbol
+from shadowfill.oracle.semantics.terms import Term, concat, cone, extract, lane_bit, select, symbol
 
 Registers = dict[Register, Term]
 _Pair = tuple[Term, Term]
 _NUMBERS = itertools.count()
+_MASKS = (*((f"s{number}", f"s{number + 1}") for number in range(0, 102, 2)), ("exec_lo", "exec_hi"))
 _BITS = attrgetter("bits")
 
 
@@ -53,13 +55,14 @@ def covering(old: State, new: State, uniform: set[Term], *, may_grow: bool) -> S
 
     Only if it `may_grow` does it take on a choice that `old` lacks, which a loop would add with each trip.
     """
-    pattern = _Pattern(uniform, may_grow)
+    pattern = _Pattern(old, new, uniform, may_grow)
     terms = [pattern.of(pair) for pair in zip(old.terms(), new.terms(), strict=True)]
     return old if pattern.is_old_one() else old.with_terms(iter(terms))
 
 
 class _Pattern:
-    def __init__(self, uniform: set[Term], may_grow: bool):
+    def __init__(self, old: State, new: State, uniform: set[Term], may_grow: bool):
+        self._states = old, new
         self._uniform, self._may_grow = uniform, may_grow
         self._found: dict[_Pair, Term] = {}
         self._shared: set[Term] = set()
@@ -79,7 +82,7 @@ class _Pattern:
             if pair in self._found:
                 stack.pop()
                 continue
-            form, parts = _parts(old, new, self._may_grow)
+            form, parts = self._parts(old, new)
             if missing := [part for part in parts if part not in self._found]:
                 stack += missing
                 continue
@@ -98,6 +101,40 @@ class _Pattern:
             self._keep_uniformity(old, new, term)
             self._found[pair] = term
         return self._found[root]
+
+    def _parts(self, old: Term, new: Term) -> tuple[str, list[_Pair]]:
+        """How two terms are put together alike, and from which pairs; from none if they are not."""
+        if old.op == new.op == "extract":
+            return _extracted(old, new)
+        if old.args and _have_one_head(old, new):
+            return "same", list(zip(old.args, new.args, strict=True))
+        if old.op == "symbol" and not (self._may_grow and new.op == "select"):
+            return "", []
+        joined = [term.args[0].bits for term in (old, new) if term.op == "concat"]
+        cuts = range(0, old.bits, 32) if old.bits > 32 else [0, *joined[:1]]
+        if len(cuts) > 1:
+            spans = [(low, high - low) for low, high in itertools.pairwise([*cuts, old.bits])]
+            pieces = [(extract(old, *span), extract(new, *span)) for span in spans]
+            return "concat", pieces
+        if (old.op == "select") != (new.op == "select") and (self._may_grow or old.op == "select"):
+            # One path wrote some lanes, and the other none: what the lanes that are on hold still counts.
+            side, chosen = (0, old) if old.op == "select" else (1, new)
+            bit = self._counterparts[side].get(chosen.args[0], chosen.args[0])
+            olds, news = (term.args if term is chosen else (bit, term, term) for term in (old, new))
+            return "select", list(zip(olds, news, strict=True))
+        return "", []
+
+    @cached_property
+    def _counterparts(self) -> tuple[dict[Term, Term], dict[Term, Term]]:
+        """For this lane's bit of a mask in each state, that of the mask which the other has in its place."""
+        old, new = self._states
+        bits = [
+            (lane_bit(one[low], one[high]), lane_bit(other[low], other[high]))
+            for one, other in ((old.after, new.after), (old.before, new.before))
+            for low, high in _MASKS
+            if low in one and high in one
+        ]
+        return dict(bits), {new_bit: old_bit for old_bit, new_bit in bits}
 
     def _keep_uniformity(self, old: Term, new: Term, term: Term) -> None:
         if old in self._uniform or old.value is not None:
@@ -121,28 +158,6 @@ def _have_one_head(old: Term, new: Term) -> bool:
     if old.op != new.op or old.bits != new.bits or old.detail != new.detail:
         return False
     return [*map(_BITS, old.args)] == [*map(_BITS, new.args)]
-
-
-def _parts(old: Term, new: Term, may_grow: bool) -> tuple[str, list[_Pair]]:
-    """How two terms are put together alike, and from which pairs; from none if they are not."""
-    if old.op == new.op == "extract":
-        return _extracted(old, new)
-    if old.args and _have_one_head(old, new):
-        return "same", list(zip(old.args, new.args, strict=True))
-    if old.op == "symbol" and not (may_grow and new.op == "select"):
-        return "", []
-    joined = [term.args[0].bits for term in (old, new) if term.op == "concat"]
-    cuts = range(0, old.bits, 32) if old.bits > 32 else [0, *joined[:1]]
-    if len(cuts) > 1:
-        spans = [(low, high - low) for low, high in itertools.pairwise([*cuts, old.bits])]
-        pieces = [(extract(old, *span), extract(new, *span)) for span in spans]
-        return "concat", pieces
-    if (old.op == "select") != (new.op == "select") and (may_grow or old.op == "select"):
-        # One path wrote some lanes, and the other none: what the lanes that are on hold still counts.
-        bit = (old if old.op == "select" else new).args[0]
-        olds, news = (term.args if term.op == "select" else (bit, term, term) for term in (old, new))
-        return "select", list(zip(olds, news, strict=True))
-    return "", []
 
 
 def _extracted(old: Term, new: Term) -> tuple[str, list[_Pair]]:

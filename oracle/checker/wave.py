@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.conditions import EXEC, IN_STATUS, VCCZ, halves, is_vector, normal_results
@@ -109,6 +110,9 @@ class Wave:
         if (inputs := _lane_masks_read(effects)) is None:
             values = normal_results(effects, read, sets)
             return {name: value if is_vector(name) else ballot(value) for name, value in values.items()}
+        if effects.opcode.startswith("v_cmpx") and len(effects.writes) == 4:
+            values = self._results(_plain_compare(effects), read)
+            return values | dict(zip(EXEC, values.values(), strict=True))
         known = dict(_ALL_ON)
         if inputs:
             taken = sets.given(self._active, own_bit(concat(*map(read, inputs))))
@@ -274,6 +278,13 @@ class Wave:
             return given(active, registers[register]) if is_narrowed else registers[register]
 
         return in_any_lane
+
+
+@lru_cache(maxsize=256)
+def _plain_compare(cmpx: Effects) -> Effects:
+    """The same, but for the copy of its result that it puts in EXEC."""
+    writes = (*(register for register in cmpx.writes if register not in EXEC),)
+    return replace(cmpx, opcode=cmpx.opcode.replace("cmpx", "cmp"), writes=writes)
 
 
 def _is_masked(access: Effects) -> bool:

@@ -34,11 +34,11 @@ _WEIGHTS = {
 }
 
 
-def random_kernel(seed: int) -> tuple[str, str]:
-    """The chip and the text."""
+def random_kernel(seed: int, branches: bool = False) -> tuple[str, str]:
+    """The chip and the text. With `branches`, the loop has many blocks."""
     rng = Random(seed)
     chip = rng.choice(sorted(CHIPS))
-    return chip, _padded(_Kernel(rng, chip).text(f"loop{seed}"), chip)
+    return chip, _padded((_Branching if branches else _Kernel)(rng, chip).text(f"loop{seed}"), chip)
 
 
 def _padded(text: str, chip: str) -> str:
@@ -277,3 +277,71 @@ class _Kernel:
                 ["s_setprio 1", *inner, "s_setprio 0"],
             )
         )
+
+
+class _Branching(_Kernel):
+    """Regions hold any piece, even one that ignores EXEC. Masks change with the trip, and are often empty."""
+
+    depth = 0
+
+    def __init__(self, rng: Random, chip: str):
+        super().__init__(rng, chip)
+        self.kinds = {kind: weight for kind, weight in self.kinds.items() if kind != "rare"}
+        self.kinds |= {"masked": 9, "uniform": 3}
+
+    def text(self, name: str) -> str:
+        return super().text(name).replace("next_free_sgpr 18", "next_free_sgpr 32")
+
+    def label(self) -> str:
+        self.labels += 1
+        return f".L{self.name}_{self.labels}"
+
+    def inner(self) -> list[str]:
+        self.depth += 1
+        code = self.some(1, 3) if self.depth < 3 else self.plain()
+        self.depth -= 1
+        return [line for line in code if line != "s_barrier"]
+
+    def skipped(self) -> list[str]:
+        join = self.label()
+        return [f"s_cbranch_execz {join}", *self.inner(), f"{join}:"]
+
+    def masked(self) -> list[str]:
+        rng, saved = self.rng, _span("s", 16 + 2 * self.depth, 2)
+        bound = [f"s_mul_i32 s24, s2, {rng.choice((13, 29, 47))}", "s_and_b32 s24, s24, 127"]
+        enter = [*bound, f"v_cmp_{rng.choice(('lt', 'lt', 'gt'))}_u32_e32 vcc, s24, v0"]
+        enter.append(f"s_and_saveexec_b64 {saved}, vcc")
+        if rng.random() < 0.3:
+            flips = [f"s_or_saveexec_b64 {saved}, {saved}", f"s_xor_b64 exec, exec, {saved}"]
+            enter += [f"s_xor_b64 {saved}, exec, {saved}", *self.skipped()]
+            enter += rng.choice((flips, [f"s_andn2_saveexec_b64 {saved}, {saved}"]))
+        return [*enter, *self.skipped(), f"s_or_b64 exec, exec, {saved}"]
+
+    def uniform(self) -> list[str]:
+        other, join = self.label(), self.label()
+        code = [f"s_bitcmp1_b32 s2, {self.rng.randrange(2)}", f"s_cbranch_scc1 {other}", *self.inner()]
+        if self.rng.random() < 0.3:
+            return [*code, f"s_branch {join}", f"{other}:", *self.inner(), f"{join}:"]
+        return [*code, f"{other}:"]
+
+    def loop(self) -> list[str]:
+        rng, top, latch, done = self.rng, f".L{self.name}_top", self.label(), self.label()
+        first, second = [*self.some(1, 3), *self.masked()], [*self.some(1, 3), "s_sub_u32 s2, s2, 1"]
+        if rng.random() < 0.3:
+            first += ["s_sub_u32 s2, s2, 1", "s_cmp_lt_i32 s2, 1", f"s_cbranch_scc1 {done}"]
+        test = ["s_cmp_gt_i32 s2, 0"]
+        shape = rng.choices(("plain", "latch first", "divergent"), (3, 1, 1))[0]
+        code = [f"{top}:", *first, *second, *test, f"s_cbranch_scc1 {top}", f"{done}:"]
+        if shape == "latch first":
+            code = [f"s_branch {top}", f"{latch}:", *second, *test, f"s_cbranch_scc0 {done}"]
+            code += [f"{top}:", *first, f"s_branch {latch}", f"{done}:"]
+        elif shape == "divergent":
+            test = ["v_and_b32_e32 v7, 1, v0", "v_cmp_le_i32_e32 vcc, s2, v7", "s_andn2_b64 exec, exec, vcc"]
+            code = ["s_mov_b64 s[26:27], exec", f"{top}:", *first, *second, *test, f"s_cbranch_execnz {top}"]
+            code += [f"{done}:", "s_mov_b64 exec, s[26:27]"]
+        if rng.random() < 0.2:
+            outer = self.label()
+            again = ["s_sub_u32 s28, s28, 1", "s_cmp_lg_u32 s28, 0", f"s_cbranch_scc1 {outer}"]
+            start = ["s_mov_b32 s28, 2", "s_mov_b32 s29, s2", f"{outer}:", "s_mov_b32 s2, s29"]
+            code = [*start, *code, *self.some(0, 1), *again]
+        return code

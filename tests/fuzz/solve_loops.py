@@ -1,4 +1,4 @@
-"""Generates, solves and judges random loops, and has the checker judge a mutant of each.
+"""Generates, solves and judges random loops, and has the checker judge mutants of each.
 
     cd tests && python -m fuzz.solve_loops --count 10000
 
@@ -16,7 +16,7 @@ import traceback
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from random import Random
 
@@ -82,8 +82,8 @@ def _unrolled(text):
         )
 
 
-def solved(seed, seconds):
-    trial, stop, reports = Trial(seed, *random_kernel(seed)), threading.Event(), count(1)
+def solved(seed, seconds, branches=False):
+    trial, stop, reports = Trial(seed, *random_kernel(seed, branches)), threading.Event(), count(1)
     with tempfile.NamedTemporaryFile("w", suffix=".s") as file:
         print(trial.before, end="", file=file, flush=True)
         result = shadowfill.solve(
@@ -105,16 +105,21 @@ def solved(seed, seconds):
     return trial
 
 
-def judge_mutant(trial, seconds):
+def judge_mutant(trial, seconds, many=1):
     machine, before = load_machine(trial.chip), read_program(trial.before)
     lines = trial.after.splitlines()
     first = next(number for number, line in enumerate(lines, 1) if line.endswith("_top:"))
     choices = mutants(read_program(trial.after), machine, trial.seed, range(first, len(lines)))
-    trial.mutant = [mutant for mutant, _ in zip(choices, range(1 + trial.seed % 5), strict=False)][-1].text
-    verdict = check(before, read_program(trial.mutant), machine, Rules(), Budget.of(seconds)).verdict
-    trial.tally.update({"mutants": 1, f"mutants {verdict}": 1})
-    if verdict == "ok" and (cause := differs(trial.before, trial.mutant, may_drop_loads=True)):
-        trial.failures["wrong mutant accepted"] = cause
+    for mutant in islice(choices, trial.seed % 9, trial.seed % 9 + many):
+        trial.mutant = mutant.text
+        budget = Budget.of(seconds)
+        verdict = check(
+            before, read_program(mutant.text), machine, Rules(), budget, refutes=many == 1
+        ).verdict
+        trial.tally.update({"mutants": 1, f"mutants {verdict}": 1})
+        if verdict == "ok" and (cause := differs(trial.before, mutant.text, may_drop_loads=True)):
+            trial.failures["wrong mutant accepted"] = cause
+            return
 
 
 def judge_with_llvm(trials):
@@ -147,12 +152,12 @@ def _complaints(trials):
     return new_complaints(before, after, trials[0].chip)
 
 
-def _tried(seed, seconds):
+def _tried(seed, seconds, branches, many):
     try:
-        trial = solved(seed, seconds)
-        judge_mutant(trial, 4 * seconds)
+        trial = solved(seed, seconds, branches)
+        judge_mutant(trial, 4 * seconds, many)
     except Exception:
-        return Trial(seed, *random_kernel(seed), failures={"crash": traceback.format_exc()})
+        return Trial(seed, *random_kernel(seed, branches), failures={"crash": traceback.format_exc()})
     return trial
 
 
@@ -161,12 +166,15 @@ def main():
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--seconds", type=float, default=0.5, help="the time limit for each loop")
+    parser.add_argument("--branches", action="store_true", help="generate loops of many blocks")
+    parser.add_argument("--mutants", type=int, default=1, help="for each loop")
     parser.add_argument("--keep", type=Path, default=Path("failures"), help="the folder for failures")
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.count)
     tally, failures, started = Counter(), Counter(), time.monotonic()
+    settings = arguments.seconds, arguments.branches, arguments.mutants
     for start in range(0, len(seeds), _BATCH):
-        trials = [_tried(seed, arguments.seconds) for seed in seeds[start : start + _BATCH]]
+        trials = [_tried(seed, *settings) for seed in seeds[start : start + _BATCH]]
         judge_with_llvm(trials)
         for trial in trials:
             tally.update(trial.tally)
