@@ -8,7 +8,7 @@ from shadowfill.ir.program import Function
 from shadowfill.oracle.checker.dataflow import Facts, assign, fixed_point, on_every_path
 from shadowfill.oracle.checker.footprints import Footprint, footprint
 from shadowfill.oracle.checker.launch import OffLanes
-from shadowfill.oracle.checker.segments import Side
+from shadowfill.oracle.checker.segments import Side, begins_with_wait
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 
 _ADDRESS = re.compile(
@@ -66,9 +66,11 @@ def _callees(side: Side, functions: Sequence[Function]) -> dict[Effects, Functio
 
 
 def _footprint(callee: Side, link: tuple[Register, ...]) -> Footprint | None:
-    """None unless it returns to where `link` says, and all its effects are known."""
+    """None unless it waits for its caller's loads, returns by `link`, and has only known effects."""
     blocks = callee.function.blocks
-    is_open = callee.indexed or any(block.falls_off for block in blocks)
+    is_open = (
+        not begins_with_wait(callee.blocks[0]) or callee.indexed or any(block.falls_off for block in blocks)
+    )
     if is_open or any(Trait.OPAQUE in one.traits and one not in callee.returns for one in callee.code):
         return None
     if any(one.instruction.operands[0].registers != link for one in callee.returns):

@@ -131,7 +131,7 @@ def _attempt(machine: Machine, pairing: Pairing, early_laps: int) -> Verdict:
     except Mismatch as mismatch:
         return Verdict("unknown", (_doubt(mismatch),))
     found = (
-        *late_completions(machine, pairing.ordering, proof),
+        *late_completions(machine, pairing.ordering, proof, before.unseen),
         *added_errata(machine.chip, before, after, proof),
     )
     faults = (*(finding for finding, is_certain in found if is_certain),)

@@ -4,7 +4,7 @@ The text does not say why a wait is there. So each access is followed along the 
 AFTER has completed it, through every event that BEFORE began only after it had completed it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
@@ -67,11 +67,14 @@ class _Trace:
     before: list[_Item]
     after: list[_Item]
     issued_at: dict[int, int]
+    owed_unseen: list[int]
 
 
-def late_completions(machine: Machine, ordering: Ordering, proof: Proof) -> list[tuple[Finding, bool]]:
-    """Each with whether it is certain: an unknown opcode need be no access."""
-    follower = _Follower(machine, ordering)
+def late_completions(
+    machine: Machine, ordering: Ordering, proof: Proof, unseen: Container[Effects]
+) -> list[tuple[Finding, bool]]:
+    """Each with whether it is certain: `unseen` code need neither wait nor access anything."""
+    follower = _Follower(machine, ordering, unseen)
     settled = _settled(proof)
     traces = {cut: [*follower.traces(cut, step)] for cut, (step, _) in proof.items()}
     todo: list[tuple[Cut, _Trace, _Flight, int]] = [
@@ -81,7 +84,7 @@ def late_completions(machine: Machine, ordering: Ordering, proof: Proof) -> list
         for trace in traces[cut]
         for at, item in enumerate(trace.before)
         if item.index is not None
-        for counter, in_order in _counters(machine, item.effects)
+        for counter, in_order in _counters(machine, item.effects, is_unseen=item.effects in unseen)
     ]
     seen = set()
     while todo:
@@ -111,9 +114,9 @@ def _settled(proof: Proof) -> set[Cut]:
     return proof.keys() - nx.descendants(flow, "a change")
 
 
-def _counters(machine: Machine, effects: Effects) -> list[tuple[str, bool]]:
+def _counters(machine: Machine, effects: Effects, *, is_unseen: bool) -> list[tuple[str, bool]]:
     """Those on which a wait for the instruction can matter, and whether it completes in order there."""
-    if Trait.UNKNOWN in effects.traits or (Trait.OPAQUE in effects.traits and effects.opcode[0] == "."):
+    if is_unseen or (Trait.OPAQUE in effects.traits and effects.opcode[0] == "."):
         return [(counter, False) for counter in machine.counters]
     if not (effects.accesses or is_cache_control(effects) or Trait.OPAQUE in effects.traits):
         return []
@@ -123,8 +126,8 @@ def _counters(machine: Machine, effects: Effects) -> list[tuple[str, bool]]:
 
 
 class _Follower:
-    def __init__(self, machine: Machine, ordering: Ordering):
-        self._machine, self._ordering = machine, ordering
+    def __init__(self, machine: Machine, ordering: Ordering, unseen: Container[Effects]):
+        self._machine, self._ordering, self._unseen = machine, ordering, unseen
         self.findings: dict[int, tuple[Finding, bool]] = {}
 
     def traces(self, cut: Cut, step: SegmentStep) -> Iterator[_Trace]:
@@ -136,6 +139,7 @@ class _Follower:
         all_before = list(self._items(step.before.code, new))
         all_after = list(self._items(step.after.code, step.performed))
         theirs, ours = step.guards
+        owed = [index for index, effects in enumerate(cut.owed) if effects in self._unseen]
         bits = [*{guard.bit: None for item in all_after for guard in ours.get(item.effects, ())}]
         for values in product((0, 1), repeat=min(len(bits), _MOST_CONDITIONS)):
             way = dict(zip(bits, values, strict=False))
@@ -146,7 +150,7 @@ class _Follower:
                 if _may_run(guards := ours.get(item.effects, ()), way)
             ]
             yield _Trace(
-                step, before, after, {i.index: at for at, i in enumerate(after) if i.index is not None}
+                step, before, after, {i.index: at for at, i in enumerate(after) if i.index is not None}, owed
             )
 
     def _items(self, code: Sequence[Effects], indexes: dict[Effects, int]) -> Iterator[_Item]:
@@ -158,9 +162,14 @@ class _Follower:
     def follow(self, trace: _Trace, flight: _Flight, start: int) -> _Flight | None:
         """The flight at the end of the step, unless it is over. BEFORE's part begins at item `start`."""
         step, younger, due = trace.step, flight.younger, flight.due
+        # Unseen code may hold a counted wait, so AFTER must come to it with no fewer ops behind the access.
+        levels: dict[int | None, int] = {}
         if younger is not None:
+            levels = dict.fromkeys(trace.owed_unseen, younger)
             due = len(step.events)
             for at in range(start, len(trace.before)):
+                if trace.before[at].effects in self._unseen:
+                    levels[trace.before[at].index] = younger
                 younger = _passed(flight, younger, trace.before[at])
                 if younger is None:
                     later = (trace.before[i].index for i in range(at, len(trace.before)))
@@ -190,6 +199,9 @@ class _Follower:
             if must_wait(item):
                 self._report(flight, behind, item.effects.instruction.line, f"at {item.effects.opcode}")
                 return None
+            if behind < levels.get(item.index, 0):
+                self._report_count(flight, item.effects)
+                return None
             if (passed := _passed(flight, behind, item)) is None:
                 return None
             behind = passed
@@ -213,9 +225,17 @@ class _Follower:
         )
         self._note(flight, Finding("waitcnt", line, message, f"add `s_waitcnt {wait}` before it"))
 
+    def _report_count(self, flight: _Flight, unseen: Effects) -> None:
+        message = (
+            f"{flight.access.opcode} on line {flight.after_line} has fewer accesses behind it "
+            f"at {unseen.opcode} than in the original, and what that waits for is not known"
+        )
+        line = unseen.instruction.line
+        self.findings.setdefault(line, (Finding("waitcnt", line, message), False))
+
     def _note(self, flight: _Flight, finding: Finding) -> None:
         if not self.findings.get(finding.line, (finding, False))[1]:
-            self.findings[finding.line] = finding, Trait.UNKNOWN not in flight.access.traits
+            self.findings[finding.line] = finding, flight.access not in self._unseen
 
 
 def _may_run(guards: Sequence[Guard], way: Mapping[Term, int]) -> bool:

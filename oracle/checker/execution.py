@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.conditions import EXEC, VCCZ, Condition, condition, is_vector
+from shadowfill.oracle.checker.float_flags import may_raise
 from shadowfill.oracle.checker.footprints import Footprint, footprint
 from shadowfill.oracle.checker.forks import Outline
 from shadowfill.oracle.checker.identities import last_constants
@@ -233,11 +234,19 @@ class Pairing:
         if self._is_event(effects):
             values = self._run_event(side, wave, effects, queue)
         else:
+            if self._subjects.shows_exceptions and may_raise(effects):
+                self._raise_exceptions(side, wave, effects, queue)
             values = wave.compute(effects)
         if self.writers:
             for register, value in values.items():
                 for term in (value, wave.registers[register]):
                     self.writers[side].setdefault(term, (effects, register))
+
+    def _raise_exceptions(self, side: Side, wave: Wave, effects: Effects, queue: Queue) -> None:
+        if side is self.before:
+            queue.add(wave.event(effects, None))
+        else:
+            queue.perform(wave.event(effects, None), wave)
 
     def _run_event(self, side: Side, wave: Wave, effects: Effects, queue: Queue) -> dict[Register, Term]:
         callee = self._subjects.calls[side].get(effects)

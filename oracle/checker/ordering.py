@@ -138,6 +138,8 @@ class Ordering:
     def objection(self, earlier: Event, later: Event, uniform: Container[Term]) -> str | None:
         """Why `later` must stay behind `earlier`, if it must."""
         first, second = earlier.effects, later.effects
+        if self._is_arithmetic(first) or self._is_arithmetic(second):
+            return "nothing crosses a fence" if is_fence(first) or is_fence(second) else None
         if why := self._synchronisation(first, second) or self._flag(first, second):
             return why
         if self._is_constant(first, second):
@@ -157,6 +159,8 @@ class Ordering:
 
     def needs_completion(self, first: Effects, second: Effects) -> bool:
         """Whether a wait for `first` that the original has in front of `second` must stay."""
+        if self._is_arithmetic(second):
+            return False
         if Trait.BARRIER in second.traits and _loads_global(first) and second in self._kinds.idle_barriers:
             return not self.is_plain_load(first)
         if self._synchronisation(first, second) or (_writes_global(first) and _writes_global(second)):
@@ -200,6 +204,12 @@ class Ordering:
             strict = Ordering(self._kinds, Rules())
             self._follows_wait[key] = any(strict.needs_completion(one, load) for one in earlier)
         return self._follows_wait[key]
+
+    def _is_arithmetic(self, effects: Effects) -> bool:
+        """It is an event only for the exceptions that it raises, which are gathered in any order."""
+        return (
+            Trait.VALU in effects.traits and not is_fence(effects) and effects not in self._kinds.side.indexed
+        )
 
     def _is_constant(self, first: Effects, second: Effects) -> bool:
         return first in self._kinds.constant_loads or second in self._kinds.constant_loads

@@ -12,6 +12,7 @@ from shadowfill.oracle.checker.verdict import Mismatch
 from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 
+CALLS = ("s_swappc_b64", "s_call_b64")
 _TESTS: dict[str, tuple[tuple[Register, ...], bool]] = {
     "s_cbranch_scc0": (("scc",), False),
     "s_cbranch_scc1": (("scc",), True),
@@ -75,6 +76,12 @@ class Segment:
         return "returns" if self.keeps_registers else "ends the program"
 
 
+def begins_with_wait(code: Iterable[Effects]) -> bool:
+    """For all that a caller may have left in flight."""
+    first = next((one for one in code if Trait.MARK not in one.traits), None)
+    return first is not None and all(waits_for(first).get(name) == 0 for name in ("vmcnt", "lgkmcnt"))
+
+
 class Side:
     """One of the two functions. `undefined` are the registers whose value an instruction does not rely on.
 
@@ -103,6 +110,7 @@ class Side:
             for block in function.blocks
         ]
         self.code = [effects for block in self.blocks for effects in block]
+        self._decode = decode
         self._segments: dict[int, Segment] = {}
         self._last_line = max((effects.instruction.line for effects in self.code), default=1)
 
@@ -147,6 +155,18 @@ class Side:
         blocks = zip(self.function.blocks, self.blocks, strict=True)
         last = (one for block, code in blocks if not block.successors for one in code)
         return frozenset(one for one in last if one.opcode.startswith("s_setpc"))
+
+    @cached_property
+    def unseen(self) -> frozenset[Effects]:
+        """What may wait, load and touch registers in any way: unknown code, and calls by no convention.
+
+        A subroutine within the function is such, and so is a callee that does not begin with LLVM's wait.
+        """
+        callees = ([*map(self._decode, one.blocks[0].instructions)] for one in self.function.callees)
+        is_loose = any(self.function.entries.values()) or not all(map(begins_with_wait, callees))
+        return frozenset(
+            one for one in self.code if Trait.UNKNOWN in one.traits or (is_loose and one.opcode in CALLS)
+        )
 
     @cached_property
     def is_called(self) -> bool:

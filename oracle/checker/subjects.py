@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from shadowfill.oracle.checker.calls import known_calls
+from shadowfill.oracle.checker.float_flags import shows_exceptions
 from shadowfill.oracle.checker.forks import forks_of
 from shadowfill.oracle.checker.kinds import Kinds
 from shadowfill.oracle.checker.launch import OffLanes, changes_lanes, defined_at_entry
@@ -23,6 +24,7 @@ class Subjects:
     def __init__(self, before: Side, after: Side, machine: Machine):
         self.before, self.after = before, after
         self.kinds = _kinds(before, machine.isa)
+        self.shows_exceptions = shows_exceptions(before)
         self.twins = Twins(before, after, _forks(before), forks_of(after))
         self.calls = {
             side: known_calls(side, before.function.callees, machine.decode) for side in (before, after)

@@ -1,9 +1,10 @@
 """Padding that is there for code which is not understood, or is not in the text.
 
-No table says what raw data or an unknown opcode loads, or how far others must stay from it. So no register
-is touched nearer to it, or behind weaker waits, than in BEFORE. An `s_nop` right at a call, a return or a
-function's start says that the same goes for the wait states there. So does a label within the function
-whose address is taken. Otherwise only a matrix op, whose hazards are long, keeps its distance from a jump.
+No table says what raw data, an unknown opcode or a subroutine loads, or how far others must stay from it.
+So no register is touched nearer to it, or behind weaker waits, than in BEFORE. An `s_nop` right at a call, a
+return or a function's start says that the same goes for the wait states there. So does a label within the
+function whose address is taken. Otherwise only a matrix op, whose hazards are long, keeps its distance
+from a jump.
 """
 
 from collections import defaultdict
@@ -12,13 +13,13 @@ from typing import NamedTuple
 
 from shadowfill.ir.errors import Finding, FindingKind
 from shadowfill.oracle.checker.proof import Proof
-from shadowfill.oracle.checker.segments import Side
+from shadowfill.oracle.checker.segments import CALLS, Side
 from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.machine import Machine
 
 _MOST = 64  # more than a counter holds
-_LEAVING = ("s_swappc_b64", "s_call_b64", "s_setpc_b64")
+_LEAVING = (*CALLS, "s_setpc_b64")
 # A register or an opcode, and whether it is written.
 _Use = tuple[str, bool]
 _Place = tuple[int, int]
@@ -41,7 +42,7 @@ def lost_padding(machine: Machine, before: Side, after: Side, proof: Proof) -> I
         new: step.events[index]
         for step, _ in proof.values()
         for new, index in step.performed.items()
-        if _is_unknown(new) or new.opcode in _LEAVING
+        if new in after.unseen or new.opcode in _LEAVING
     }
     if before.returns and Trait.NOP in next(_real(before.code), before.code[0]).traits:
         old, new = (_behind(machine, side, (0, 0), has_loads=False) for side in (before, after))
@@ -52,12 +53,12 @@ def lost_padding(machine: Machine, before: Side, after: Side, proof: Proof) -> I
     for ours, theirs in pairs.items():
         what = f"{ours.opcode} on line {ours.instruction.line}"
         (block, at), (new_block, new_at) = old_places[theirs], new_places[ours]
-        if _is_unknown(ours):
+        if ours in after.unseen:
             old = _behind(machine, before, (block, at + 1), has_loads=True)
             new = _behind(machine, after, (new_block, new_at + 1), has_loads=True)
             yield from _too_soon(machine, before, old, new, what)
         is_padded = any(Trait.NOP in one.traits for one in before.blocks[block][:at][-1:])
-        minds_all = _is_unknown(ours) or is_padded or any(before.function.entries.values())
+        minds_all = ours in after.unseen or is_padded or any(before.function.entries.values())
         if ours.opcode == "s_setpc_b64" and after.function.blocks[new_block].successors:
             continue  # a long branch, which the lint follows
         nearest: dict[_Use, int] = defaultdict(lambda: machine.max_wait_states)
@@ -111,7 +112,9 @@ def _behind(machine: Machine, side: Side, start: _Place, *, has_loads: bool) -> 
                 (*(min(issued + (name in counted), _MOST) for name, issued, _ in state),),
                 (*(min(left, max(waits.get(name, 2 * _MOST) - issued, 0)) for name, issued, left in state),),
             )
-            if _is_unknown(effects) or (slack.wait_states == machine.max_wait_states and not any(slack.left)):
+            if effects in side.unseen or (
+                slack.wait_states == machine.max_wait_states and not any(slack.left)
+            ):
                 break
         else:
             for successor in side.function.blocks[index].successors:
@@ -135,10 +138,6 @@ def _ahead(machine: Machine, side: Side, end: _Place) -> Iterator[tuple[Effects,
             ways = {(one, len(side.blocks[one]), between) for one in side.function.predecessors[index]}
             todo += sorted(ways - seen)
             seen |= ways
-
-
-def _is_unknown(effects: Effects) -> bool:
-    return Trait.UNKNOWN in effects.traits
 
 
 def _real(code: Sequence[Effects]) -> Iterator[Effects]:

@@ -213,7 +213,7 @@ class Wave:
         runs = _ON
         for guard in self.guards:
             is_idle = guard.value and guard.mask and self._lanes.sets.is_within(self._mask, guard.mask)
-            if not (is_idle and _is_masked(effects)):
+            if not (is_idle and (_is_masked(effects) or Trait.LANEWISE in effects.traits)):
                 runs = integer("and", runs, guard.bit if guard.value else integer("xor", guard.bit, _ON))
         return runs
 

@@ -50,3 +50,51 @@ def test_the_status_register_holds_scc():
 def test_a_float_atomic_reads_the_mode():
     flush, add = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 3 | s_nop 1", "ds_add_f32 v1, v2"
     assert outcome(as_kernel(f"{flush} | {add}"), as_kernel(f"{add} | {flush}")) == "wrong value"
+
+
+def with_subroutine(code, start):
+    body = f"{code} | s_call_b64 s[30:31], sub | s_waitcnt 0 | {STORE} | s_endpgm"
+    return as_kernel(f"{body} | sub: | {start} | v_mov_b32 v1, v2 | s_setpc_b64 s[30:31]")
+
+
+def test_a_subroutine_may_count_on_the_order_of_loads_in_flight():
+    first, second = "global_load_dwordx4 v[2:5], v0, s[0:1]", "global_load_dwordx4 v[6:9], v0, s[4:5]"
+    before, padded, swapped = (
+        with_subroutine(code, "s_waitcnt vmcnt(1)")
+        for code in (f"{first} | {second}", f"{first} | s_nop 0 | {second}", f"{second} | {first}")
+    )
+    assert (outcome(before, padded), outcome(before, swapped)) == ("ok", "unknown waitcnt")
+
+
+def test_a_subroutine_may_return_with_a_load_in_flight():
+    before = with_subroutine("s_nop 0", "global_load_dword v3, v0, s[0:1]")
+    assert outcome(before, before.replace("s_waitcnt 0", "s_nop 0")) == "unknown waitcnt"
+
+
+@pytest.mark.parametrize(
+    ("watch", "is_shown"),
+    [
+        ("s_getreg_b32 s4, hwreg(HW_REG_TRAPSTS, 0, 5)", True),
+        ("s_getreg_b32 s4, hwreg(3)", True),
+        ("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 12, 7), 4", True),
+        ("s_setreg_b32 hwreg(HW_REG_MODE, 0, 23), s4", True),
+        ("s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), s4", False),
+        ("s_getreg_b32 s4, hwreg(HW_REG_HW_ID)", False),
+    ],
+)
+def test_exceptions_are_results_where_they_can_be_seen(watch, is_shown):
+    def text(code):
+        return as_kernel(f"{watch} | s_nop 2 | {code} | s_nop 2 | {watch} | {STORE}")
+
+    idle = "v_rcp_f32 v8, v0"
+    assert (outcome(text(ADD), text(f"{idle} | {ADD}")) != "ok") == is_shown
+    assert (outcome(text(f"{idle} | {ADD}"), text(ADD)) != "ok") == is_shown
+    assert outcome(text(f"{idle} | {ADD} | {OTHER}"), text(f"{OTHER} | {ADD} | {idle}")) == "ok"
+
+
+def test_a_kernel_may_ask_for_traps():
+    before, after = (
+        as_kernel(code).replace(".end_", ".amdhsa_exception_fp_ieee_div_zero 1\n.end_")
+        for code in (ADD, f"v_rcp_f32 v9, v0 | {ADD}")
+    )
+    assert outcome(before, after) != "ok"
