@@ -113,7 +113,7 @@ def verify(
     mcpu = options.mcpu or _changed_target(before_path, old, after_path, new)
     if isinstance(old, bytes):
         before = open_object(before_path, old, mcpu)
-        after = _opened(after_path, new, before.target)
+        after = _opened(after_path, new, mcpu or before.target)
     else:
         after = _opened(after_path, new, mcpu)
         before = _opened(before_path, old, after.code_object.cpu)

@@ -78,13 +78,18 @@ def is_better(loops: Loops, objective: str) -> bool:
 
 
 def why_kept(result: Mapping[str, Any], status: int, objective: str) -> str | None:
-    """From the JSON and the exit status of `solve`. With no gain, any stated reason is a failure."""
-    reasons = [f"{it['label']}: {it['reason']}" for it in result["loops"] if it.get("reason")]
+    """From `solve`'s JSON and exit status. No gain is a result only if every search came to its end."""
+    unsettled = (it for it in result["loops"] if it.get("reason") and not _is_settled(it))
+    reasons = [f"{it['label']}: {it['reason']}" for it in unsettled]
     if not status and (is_better(result["loops"], objective) or not reasons):
         return None
     errors = (it for it in result["findings"] if it["severity"] == "error")
     findings = [f"line {it['line']}: {it['message']}" for it in errors]
     return "; ".join([*findings, *reasons][:3]) or f"the solver ended with status {status}"
+
+
+def _is_settled(loop: Mapping[str, Any]) -> bool:
+    return loop.get("status") in ("optimal", "feasible") and "--time-limit" not in loop["reason"]
 
 
 def digest(*parts: object) -> str:

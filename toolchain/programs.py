@@ -1,6 +1,7 @@
 """Finds and runs LLVM's programs."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -43,6 +44,9 @@ def run(command: Sequence[str], stdin: str = "", seconds: float = 60.0) -> "subp
         )
     except subprocess.TimeoutExpired:
         raise ToolError(command, None, "") from None
+    if done.returncode and (chip := re.search(r"'(gfx\w+)' is not a recognized processor", done.stderr)):
+        hint = f"install LLVM {LLVM_RELEASE}: apt-get install llvm-{LLVM_RELEASE} lld-{LLVM_RELEASE}"
+        raise InputError(f"the LLVM that was found does not know {chip[1]}", hint=hint)
     if done.returncode:
         raise ToolError(command, done.returncode, done.stderr)
     return done

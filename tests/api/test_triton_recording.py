@@ -17,7 +17,8 @@ from shadowfill import triton_hook
 from shadowfill.benchmarks.rows import Row
 from shadowfill.benchmarks.runner import isolation
 from shadowfill.cli.main import app
-from shadowfill.flows.kernel_cache import SolvedKernel
+from shadowfill.flows.amdgpu.reasons import OUT_OF_TIME
+from shadowfill.flows.kernel_cache import SolvedKernel, why_kept
 
 QUICK = {"scheduler": "list", "objective": "wave", "max_stages": 1, "time_limit": 900}
 FASTER = [{"cycles": 1, "baseline_cycles": 2}]
@@ -167,6 +168,14 @@ def test_a_measured_winner_stands_for_any_search_but_not_for_other_promises(solv
     triton_hook.keep_measured(plain, options, plain.asm["amdgcn"] + "; measured\n", [])
     assert "; measured" in compiled(kernel).asm["amdgcn"]
     assert triton_hook.measured(plain, triton_hook.chosen_options({"assume_no_alias": True})) is None
+
+
+def test_a_search_that_ends_without_gain_is_a_result_but_a_lack_of_time_is_none():
+    Path("k.s").write_text(".L:\nv_add_f32 v0, v0, v1\ns_cbranch_scc1 .L\n")
+    result = shadowfill.solve("k.s", mcpu="gfx942", **QUICK).to_json()
+    assert result["loops"][0]["reason"] and why_kept(result, 0, "wave") is None
+    result["loops"][0]["reason"] = OUT_OF_TIME
+    assert why_kept(result, 0, "wave") == f".L: {OUT_OF_TIME}"
 
 
 def test_an_older_triton_is_named(monkeypatch):

@@ -219,6 +219,11 @@ def test_what_cannot_be_read_is_refused_with_its_cause(cause):
         shadowfill.disassemble("k.co")
 
 
+def test_tritons_own_spelling_of_the_target_stays_in_the_metadata():
+    spelt = "amdgpu9.42-amd-amdhsa-unknown-gfx942"
+    assert f"amdhsa.target: {spelt}\n" in assert_comes_back(assembled(kernel(note=f"amdhsa.target: {spelt}")))
+
+
 def test_an_oversized_file_is_not_read():
     with Path("k.co").open("wb") as file:
         file.write(plain())
@@ -270,6 +275,11 @@ def test_a_bundle_that_unpacks_past_the_limit_is_refused():
     assert data[4] == 3
     with pytest.raises(InputError, match="unpacks to more than the limit"):
         read_code_object(changed(data, 16, struct.pack("<Q", 2**40)), "k.co")
+
+
+def test_an_llvm_that_lacks_the_chip_is_named():
+    with pytest.raises(InputError, match="LLVM that was found does not know gfx999"):
+        link(kernel(target="gfx999"), "k.s")
 
 
 def test_llvm_is_found_in_rocms_folder(tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby, pairwise
 
 from shadowfill.ir.errors import InputError
@@ -31,6 +32,7 @@ from shadowfill.toolchain.code_objects.places import Places
 
 _FILLERS = ((0xBF800000,), (0,))  # the assembler's `s_nop 0`, and the linker's zeros
 _PADDING = re.compile(r"^\t\.(?:fill .*|(p2align)l (8), \w+) ; padding$", re.M)
+_CALLS = ("s_swappc", "s_setpc", "s_call")
 _POINTER, _BYTES_A_LINE = 8, 32
 _SECTION_NAME = re.compile(r"[\w.$]+", re.A)
 _TYPES = {"func": "function", "object": "object"}
@@ -190,13 +192,18 @@ class _Assembly:
 
     def _fields(self, descriptor: int, entry: int) -> dict[str, int]:
         """A descriptor does not say whether the top two of its SGPRs are VCC. The kernel's code does."""
-        target, uses_vcc = self.code_object.target, True
-        if target.startswith("gfx90a") and "xnack-" in target:
-            end = min((one for one in self.places.functions if one > entry), default=2**64)
-            own = (one for code in self.code.values() for one in code if entry <= one.address < end)
-            uses_vcc = any(not one.text or "vcc" in one.text or "pc_b64" in one.text for one in own)
         data = self.code_object.bytes_at(descriptor, DESCRIPTOR_BYTES)
-        return descriptor_fields(data, target, uses_vcc=uses_vcc)
+        return descriptor_fields(data, self.code_object.target, uses_vcc=entry in self._may_use_vcc)
+
+    @cached_property
+    def _may_use_vcc(self) -> set[int]:
+        """The functions that name it, call others, or have words that are not understood."""
+        found, start = set(), 0
+        for one in (one for code in self.code.values() for one in code):
+            start = one.address if one.address in self.places.functions else start
+            if not one.text or "vcc" in one.text or one.text.startswith(_CALLS):
+                found.add(start)
+        return found
 
 
 def _sum(label: str, offset: int) -> str:

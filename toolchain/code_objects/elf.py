@@ -123,8 +123,10 @@ class CodeObject:
 
     def bytes_at(self, address: int, size: int) -> bytes:
         """Fewer, if no one section holds them all."""
-        inside = (one for one in self.sections if one.address <= address < one.end)
-        return next(((one.data or b"")[address - one.address :][:size] for one in inside), b"")
+        for one in self.sections:
+            if one.data and one.address <= address < one.end:
+                return one.data[address - one.address : address - one.address + size]
+        return b""
 
     def _kernel(self, symbol: ElfSymbol, metadata: Mapping[str, Any]) -> ObjectKernel:
         data, name = self.bytes_at(symbol.value, DESCRIPTOR_BYTES), symbol.name.removesuffix(".kd")

@@ -61,8 +61,9 @@ class Places:
 def _distinct(code_object: CodeObject) -> list[ElfSymbol]:
     """Files that were linked together may have local symbols of one name. The later ones get a number."""
     symbols = [one for one in code_object.symbols if not one.name.startswith((".amdgcn.", ".L"))]
+    names = {one.name for one in symbols}
     for name, kernel in code_object.kernels.items():
-        if all(one.name != name for one in symbols):
+        if name not in names:
             home = next(one for one in code_object.sections if one.address <= kernel.address < one.end)
             symbols.append(ElfSymbol(name, home.name, kernel.address, 0, "func", "local", "protected"))
     found: dict[str, ElfSymbol] = {}
