@@ -11,7 +11,7 @@ demo: .venv/installed
 	$(BIN)/shadowfill solve benchmarks/kernels/attn_fwd_d64.gfx942.s -o build/attn_fast.s --time-limit 15
 
 test: .venv/installed
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 # On the oldest Python and dependencies, with the package as a user installs it.
 test-oldest:

@@ -11,7 +11,7 @@ from shadowfill.emulator.wavefront import ALL_LANES, EXEC, Action, Wavefront
 RELATIONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 RELATIONS["lg"] = operator.ne
 
-_OPCODE = re.compile(r"s_(\w+?)_([biu])(16|32|64)")
+_OPCODE = re.compile(r"s_(\w+?)_([biu])(8|16|32|64)")
 _LOGIC: dict[str, Callable[[int, int], int]] = {
     "and": operator.and_,
     "or": operator.or_,

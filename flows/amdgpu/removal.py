@@ -190,7 +190,7 @@ class Versions:
 def lean_loops(before: Scores, registers: RegisterLimits, budget: Budget) -> list[Lean]:
     region, options = before.region, before.options
     kinds = [kind for kind in REMOVALS if not {kind, "all"} & {*options.no_remove}]
-    if not (kinds and region.loop and can_be_lightened(site := _site(region))):
+    if region.program.is_listing or not (kinds and region.loop and can_be_lightened(site := _site(region))):
         return []
     return Lightening(site, registers.sizes, kinds, renames=not options.keep_registers).alternatives(budget)
 

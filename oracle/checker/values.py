@@ -10,6 +10,7 @@ from shadowfill.oracle.semantics.equality import Comparison, equal
 from shadowfill.oracle.semantics.terms import Term, cone
 
 _SECONDS_A_REGISTER = 0.5
+_MOST_UNEQUAL = 300  # pairs of values; a wrong rewrite brings new ones with each run of each cut
 
 
 class Values:
@@ -17,14 +18,15 @@ class Values:
 
     def __init__(self, rules: Rules, budget: Budget):
         self._contract, self._budget = rules.fp_contract == "fast", budget
-        self._known: dict[tuple[Term, Term], Comparison] = {}
+        self._known: dict[tuple[Term, Term, bool], Comparison] = {}
         self.proves_registers = False
+        self._unequal: set[tuple[Term, Term]] = set()
 
     def demand(self, old: Term, new: Term, what: str, line: int) -> None:
         """Raises `Mismatch` unless the two are equal; `what` names the value in its message."""
         if old is new:
             return
-        answer = self._compare(old, new, self._budget)
+        answer = self._compare(old, new, self._budget, refutes=True)
         if answer.status == "refuted":
             raise Mismatch("value", line, f"{what} differs {answer.witness}", is_certain=True, value=new)
         if answer.status == "unknown":
@@ -49,12 +51,16 @@ class Values:
             twin = originals.get(unfused(new)) if originals else None
             if twin and is_contraction(twin, new, anywhere=True):
                 merged[register] = twin
-            elif self.proves_registers and not self._budget.is_spent:
-                answer = self._compare(old, new, self._budget.part(at_most=_SECONDS_A_REGISTER))
-                merged[register] = old if answer.status == "proved" else new
+            elif self.proves_registers and len(self._unequal) < _MOST_UNEQUAL and not self._budget.is_spent:
+                budget = self._budget.part(at_most=_SECONDS_A_REGISTER)
+                if self._compare(old, new, budget, refutes=False).status == "proved":
+                    merged[register] = old
+                else:
+                    self._unequal.add((old, new))
         return merged
 
-    def _compare(self, old: Term, new: Term, budget: Budget) -> Comparison:
-        if (old, new) not in self._known:
-            self._known[old, new] = equal(old, new, budget, contract=self._contract)
-        return self._known[old, new]
+    def _compare(self, old: Term, new: Term, budget: Budget, *, refutes: bool) -> Comparison:
+        key = old, new, refutes
+        if key not in self._known:
+            self._known[key] = equal(old, new, budget, contract=self._contract, refutes=refutes)
+        return self._known[key]

@@ -38,8 +38,13 @@ class Comparison:
 PROVED = Comparison("proved")
 
 
-def equal(before: Term, after: Term, budget: Budget, *, contract: bool = False) -> Comparison:
-    """`after` may fuse a multiply and an add that both have MIR's flag, or any if `contract` is set."""
+def equal(
+    before: Term, after: Term, budget: Budget, *, contract: bool = False, refutes: bool = True
+) -> Comparison:
+    """`after` may fuse a multiply and an add that both have MIR's flag, or any if `contract` is set.
+
+    Unless it `refutes`, the first sample that differs ends it: running a witness in all lanes is slow.
+    """
     if before is after or is_contraction(before, after, anywhere=contract):
         return PROVED
     if before.bits != after.bits:
@@ -52,6 +57,8 @@ def equal(before: Term, after: Term, budget: Budget, *, contract: bool = False) 
     most = _MOST_TRIALS if any(map(_is_float, question.sampler.terms)) else _MOST_INTEGER_TRIALS
     for trial in range(max(_FEWEST_TRIALS, min(most, _TERMS_RUN // len(question.sampler.terms)))):
         values = question.sampler.run(trial)
+        if not refutes and question.differs(values):
+            return question.undecided()
         if witness := question.witness(values):
             return Comparison("refuted", witness)
         if trial >= _FEWEST_TRIALS and (budget.is_spent or question.replays > _MOST_REPLAYS):
@@ -80,9 +87,12 @@ class _Question:
         self._doubt = ""
         self._gathers = any(is_call(term, GATHER) for term in self.sampler.terms)
 
+    def differs(self, values: Values) -> bool:
+        return all(shows_difference(old, new, values[old], values[new]) for old, new in self.pairs)
+
     def witness(self, values: Values) -> Witness | None:
         """If the sample tells the two apart, and a true run on its inputs does too."""
-        if not all(shows_difference(old, new, values[old], values[new]) for old, new in self.pairs):
+        if not self.differs(values):
             return None
         self.replays += 1
         for inputs_vary in (False, True)[: 1 + self._gathers]:

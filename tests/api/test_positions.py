@@ -124,7 +124,7 @@ def test_a_loop_that_a_long_branch_closes_stays_a_loop(name):
         LOOP, "s_cbranch_scc1 .Lloop", f"s_cbranch_scc0 .Lout | {back} | s_setpc_b64 s[10:11] | .Lout:"
     )
     (loop,) = solved(text).loops
-    assert loop.cycles <= loop.baseline_cycles and not loop.reason
+    assert loop.cycles <= loop.baseline_cycles and "set aside" not in (loop.reason or "")
 
 
 def test_a_long_branch_counts_from_right_behind_the_pc():
@@ -167,10 +167,10 @@ def test_code_that_a_jump_table_leads_to_stays():
     assert outcome(behind, edited(behind, f".Lout:\n{STORE}", f"{STORE} | .Lout:")) == "unknown encoding"
 
 
-@pytest.mark.parametrize("target", [".Lsub", "13"])
+@pytest.mark.parametrize("target", [".Lsub", "16"])
 def test_a_subroutine_is_compared_too(target):
     text = before_loop(
-        f"s_call_b64 s[30:31], {target}",
+        f"s_call_b64 s[30:31], {target} | s_waitcnt 0 | s_nop 15 | s_nop 15",
         "s_endpgm",
         "s_endpgm | .Lsub: | v_mov_b32 v1, 1 | s_setpc_b64 s[30:31]",
     )

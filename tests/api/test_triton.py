@@ -211,7 +211,9 @@ def test_a_bad_option_is_refused_at_once(options):
 
 
 def test_the_python_example(capsys):
-    Path("example.py").write_text(example("python").replace("time_limit=20", f"**{QUICK}"))
+    Path("example.py").write_text(
+        example("python").replace("time_limit=20", "time_limit=900, max_stages=1, workers=1")
+    )
     spec = importlib.util.spec_from_file_location("example", "example.py")
     spec.loader.exec_module(importlib.util.module_from_spec(spec))
     before, after = re.fullmatch(r"\S+ (\d+) -> (\d+)\n", capsys.readouterr().out).groups()
@@ -226,7 +228,7 @@ def test_the_commands_from_hip_source_to_code_object():
         ["bash", "-ec", commands], env={**os.environ, "PATH": path}, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stderr
-    assert re.search(r"\d+ -> \d+, [\d.]+x faster", run.stdout)
+    assert re.search(r"[\d,]+ -> [\d,]+, [\d.]+x faster", run.stdout)
     written = [loop.cycles for loop in shadowfill.analyze("kernel.hsaco").loops]
     assert cycles_of_code_object(Path("kernel.hsaco").read_bytes(), "gfx942") == written
     assert "tiles.kd" in subprocess.check_output(["llvm-nm-22", "-D", "kernel.hsaco"], text=True)

@@ -100,12 +100,13 @@ def timed_row(file, clocks, speedup, bound, **more):
 
 
 def test_the_compute_units_clocks_lead():
-    rows = [timed_row("a.s", 1000, 4.0, 1000, quarter_clocks=1000), timed_row("b.s", 900, 1.0, 400)]
+    early = {"time_limit": 10, "clock_progress": ((0, 4000), (2, 1000))}
+    rows = [timed_row("a.s", 1000, 4.0, 1000, **early), timed_row("b.s", 900, 1.0, 400)]
     assert conclusions(rows)[:8] == [
         "Gain in the compute unit's clocks, 2 MFMA loops: 2.000x",
         "  at a memory latency of 400 clocks: 1.000x",
         "  at a memory latency of 1,600 clocks: 4.000x",
-        "  at a quarter of the time limit: 2.000x, 100% of that gain",
+        "  after 5 s: 2.000x, 100% of that gain",
         "  mean MFMA use: 40.0% -> 60.0%",
         "Distance from the compute unit's bound: 50.0%; over 10% on b.s",
         "Engine `local`: 6 gains in 3.0 s",

@@ -47,6 +47,8 @@ PAIRS = {
     brka p0.b, p0/z, p1.b | brka p0.b, p3/z, p1.b
     brkpas p0.b, p0/z, p1.b, p2.b | brkpas p0.b, p3/z, p1.b, p2.b
     brkpa p0.b, p0/z, p1.b, p2.b | brkpa p0.b, p3/z, p1.b, p2.b
+    brkns p2.b, p0/z, p1.b, p2.b | brkns p0.b, p0/z, p1.b, p0.b
+    brkn p2.b, p0/z, p1.b, p2.b | brkn p0.b, p0/z, p1.b, p0.b
     cmpeq p0.s, p0/z, z1.s, z2.s | cmpeq p0.s, p3/z, z1.s, z2.s
     match p0.b, p0/z, z1.b, z2.b | match p0.b, p3/z, z1.b, z2.b
     rdffrs p0.b, p0/z | rdffrs p0.b, p3/z

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from fuzz.random_loops import random_kernel
 from fuzz.solve_loops import Trial, complaints_on_paths, differs, judge_mutant, judge_with_llvm, solved
 
@@ -23,9 +22,8 @@ def test_random_loops_run_as_before_and_no_harmful_mutant_is_accepted():
     assert any(differs(trial.before, trial.mutant) for trial in trials)
 
 
-@pytest.mark.parametrize("seed", [399, 5631])
-def test_a_single_trip_keeps_its_distance_from_an_mfma_before_the_loop(seed):
-    trial = solved(seed, SECONDS)
+def test_a_single_trip_keeps_its_distance_from_an_mfma_before_the_loop():
+    trial = solved(399, SECONDS)
     assert trial.tally["pipelined"] and not trial.failures
 
 

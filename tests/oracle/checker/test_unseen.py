@@ -63,7 +63,7 @@ def test_a_subroutine_may_count_on_the_order_of_loads_in_flight():
         with_subroutine(code, "s_waitcnt vmcnt(1)")
         for code in (f"{first} | {second}", f"{first} | s_nop 0 | {second}", f"{second} | {first}")
     )
-    assert (outcome(before, padded), outcome(before, swapped)) == ("ok", "unknown waitcnt")
+    assert (outcome(before, padded), outcome(before, swapped)) == ("ok", "unknown hazard waitcnt")
 
 
 def test_a_subroutine_may_return_with_a_load_in_flight():
