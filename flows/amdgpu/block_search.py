@@ -184,22 +184,35 @@ class BlockSearch:
 
     def _write(self, track: Track) -> bool:
         """False if the search has to go on under new terms."""
-        portfolio, schedule, started = self._portfolio, track.best, time.monotonic()
-        if schedule is None or schedule in self._written:
-            return schedule is not None
+        portfolio, started = self._portfolio, time.monotonic()
+        if track.best is None or track.best in self._written:
+            return track.best is not None
+        plan = self._planned(track, track.best)
+        if isinstance(plan, Plan):
+            return self._offer(track, plan, started)
+        # Tighter limits cost the tracks their schedules, so one that needs fewer registers is put by.
+        modest = min(portfolio.ranking, key=lambda each: each.best.stages if each.best else 0)
+        if modest is not track and modest.best and not self._has_written:
+            stand_in = self._planned(modest, modest.best)
+            if isinstance(stand_in, Plan):
+                self._offer(modest, stand_in, time.monotonic())
+        self._tightenings += 1
+        for each in portfolio.tracks:
+            each.problem = tightened(each.problem, plan)
+        portfolio.reconsider(portfolio.tracks if self._tightenings < MOST_TIGHTENINGS else [])
+        return False
+
+    def _planned(self, track: Track, schedule: Schedule) -> Plan | dict[str, int]:
         lowered, copies = self._lowered, 1
         if self._clocks:
             lowered, schedule = self._clocks.for_writing(track.problem, schedule)
             copies = self._clocks.copies_worth_making(schedule)
         budget = self._budget.part(keep=self._judge.seconds_needed)
-        plan = planned(lowered, schedule, self._sizes, budget, copies)
-        if not isinstance(plan, Plan):
-            self._tightenings += 1
-            for each in portfolio.tracks:
-                each.problem = tightened(each.problem, plan)
-            portfolio.reconsider(portfolio.tracks if self._tightenings < MOST_TIGHTENINGS else [])
-            return False
-        self._written.append(track.best or schedule)
+        return planned(lowered, schedule, self._sizes, budget, copies)
+
+    def _offer(self, track: Track, plan: Plan, started: float) -> bool:
+        portfolio = self._portfolio
+        self._written.append(track.best or plan.schedule)
         refusal = self._judge.offer(replace(plan, lowered=self._lowered), track.found_by)
         self._seconds_to_write = time.monotonic() - started
         self._has_written |= refusal in (None, "no gain")

@@ -28,6 +28,7 @@ from shadowfill.timing.unit_bound import UnitBound
 
 _SHARE_TO_REMOVE, _SHARE_TO_CHECK = 0.2, 0.35  # of the time
 _SHARE_OF_A_TRIAL = 0.2  # for each of two versions, before the better one gets the rest
+_SECONDS_OF_A_TRIAL = 0.02  # for each instruction; a shorter one tells nothing
 _SHARE_OVER_A_LIMIT = 0.5  # a lean loop may need more registers than the loop as it came
 _SPARE_FOR_EACH_HELD = 4  # with so many VGPRs to spare, the schedule will not miss one
 _NAMES = {
@@ -107,7 +108,9 @@ class Versions:
         """The loop as it came gets its turn if no lean one brings a result, or if it may still beat them."""
         history, options = candidates.history, self.given.scores.options
         lean = self._passed(original, budget) if options.scheduler == "optimal" else []
-        lean, reports = lean[: 1 if history.is_quick else None], list[SearchReport]()
+        trial = _SECONDS_OF_A_TRIAL * self.given.scores.region.instructions
+        is_hurried = history.is_quick or _SHARE_OF_A_TRIAL * budget.seconds_left < trial
+        lean, reports = lean[: 1 if is_hurried else None], list[SearchReport]()
 
         def run(version: Version, share: float) -> None:
             best, left = candidates.best, budget.part(share, keep=candidates.seconds_needed)
