@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import networkx as nx
 
@@ -9,11 +10,14 @@ from shadowfill.flows.amdgpu.regions import Region
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.flows.options import Options
 from shadowfill.ir.program import Function, Program
+from shadowfill.oracle.checker.lds_buffers import LdsBuffers
+from shadowfill.oracle.checker.segments import Side
 from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.lowering.exec_values import PAIRS_NEEDED
 from shadowfill.targets.amdgpu.lowering.freedom import Freedom
 from shadowfill.targets.amdgpu.lowering.paths import PathSite, changes_exec, straightened
 from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_call, is_opaque
+from shadowfill.targets.amdgpu.machine import Machine
 from shadowfill.targets.amdgpu.spelling import INVERSE_BRANCH
 
 DEFAULT_STAGES = 3
@@ -101,7 +105,16 @@ def allowed(site: Site, registers: RegisterLimits, options: Options) -> Freedom:
         limits={**shared, **registers.asked},
         assume_no_alias=options.assume_no_alias,
         cross_hints=options.cross_hints,
+        are_apart=lambda earlier, later: (
+            {"buffers", "all"}.isdisjoint(options.no_remove)
+            and _buffers(site.machine, site.function).are_apart(earlier, later)
+        ),
     )
+
+
+@lru_cache(maxsize=4)
+def _buffers(machine: Machine, function: Function) -> LdsBuffers:
+    return LdsBuffers(Side(function, machine.decode, is_kernel=bool(function.descriptor)), machine.isa)
 
 
 def writable(site: Site, registers: RegisterLimits, options: Options) -> tuple[Freedom, str | None]:

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 from functools import partial
+from itertools import combinations, groupby
 
 from shadowfill.flows.amdgpu import descriptions
 from shadowfill.flows.amdgpu.bounding import Relaxed
@@ -23,6 +24,7 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.program import Program
 from shadowfill.oracle.schedule import check_schedule
 from shadowfill.solver.local.list_schedule import retimed
+from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.emission.steps import Plan
 
 _SEARCH_SHARE_WITH_SWEEP = 0.4
@@ -123,6 +125,9 @@ def _with_rewrite(
     )
     if best.plan:
         loop = _with_schedule(loop, best.plan)
+        if freed := _freed_pairs(best.plan):
+            notes.append(f"LDS buffers were told apart: {freed} pairs of accesses need no order and no wait")
+            details["pairs_apart"] = freed
     if best.layout and best.layout.epilogues:
         loop = with_frame_cost(loop, frame_cost(before, best.scores, best.layout))
     if pairs := candidates.assumed[best]:
@@ -136,6 +141,21 @@ def _with_rewrite(
     if rewrites[1:]:
         details["candidates"] = [one.scores.cycles for one in rewrites]
     return replace(loop, notes=(*loop.notes, *notes), details={**loop.details, **details})
+
+
+def _freed_pairs(plan: Plan) -> int:
+    """Of a read and a write, with no barrier between them."""
+    lowered, freed = plan.lowered, 0
+    for _, part in groupby(lowered.site.code, lambda effects: Trait.BARRIER in effects.traits):
+        accesses = (
+            one for one in part if not one.traits.isdisjoint((Trait.DS, Trait.LDS_DMA)) and one.accesses
+        )
+        freed += sum(
+            one.accesses[-1].writes != other.accesses[-1].writes
+            and lowered.freedom.are_apart(one.instruction, other.instruction)
+            for one, other in combinations(accesses, 2)
+        )
+    return freed
 
 
 def _with_schedule(loop: LoopResult, plan: Plan) -> LoopResult:

@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from shadowfill.oracle.checker.barriers import idle_barriers, quiet_barriers
+from shadowfill.oracle.checker.lds_buffers import LdsBuffers
 from shadowfill.oracle.checker.segments import Side
 from shadowfill.oracle.checker.uniformity import Uniformity
 from shadowfill.oracle.checker.value_flow import Uses, payload_stores
@@ -34,7 +35,7 @@ class Kinds:
     """Each analysis runs only once a rule asks for it."""
 
     def __init__(self, side: Side, isa: str):
-        self.side = side
+        self.side, self._isa = side, isa
         # Where an atomic of workgroup scope has no scope bits.
         self._unmarked: frozenset[Space] = _SHARED if isa == "gfx90a" else frozenset({"lds"})
         self._has_unseen = side.is_called or any(Trait.OPAQUE in one.traits for one in side.code)
@@ -49,6 +50,10 @@ class Kinds:
     @cached_property
     def _uniformity(self) -> Uniformity:
         return Uniformity(self.side)
+
+    @cached_property
+    def buffers(self) -> LdsBuffers:
+        return LdsBuffers(self.side, self._isa)
 
     @cached_property
     def constant_loads(self) -> frozenset[Effects]:

@@ -152,7 +152,7 @@ class Ordering:
                 return "the two touch the same bytes"
             if overlap is False and all(term.value is not None or term in uniform for term in one.bases):
                 continue
-            if not self._assumes_apart(first, second):
+            if not (self._are_apart(first, second) or self._assumes_apart(first, second)):
                 promise = " (--assume-no-alias says that they do not)" * (Trait.SMEM not in first.traits)
                 return f"the two may touch the same bytes{promise}"
         return None
@@ -177,6 +177,8 @@ class Ordering:
             itertools.starmap(_clash, itertools.product(first.accesses, second.accesses))
         ):
             return False
+        if self._are_apart(first, second):
+            return False
         # A copy to LDS has no base in common with its reader, and a flat access may have one unseen.
         # There the wait is all that shows which write an access is meant to come after.
         is_unseen = Trait.LDS_DMA in first.traits or Trait.FLAT in (queue, _queue(second))
@@ -190,6 +192,7 @@ class Ordering:
                 access.traits,
                 *((one.spaces, one.writes) for one in access.accesses),
                 *(access in found for found in (kinds.constant_loads, kinds.acquires, kinds.releases)),
+                self._has_copies and kinds.buffers.meeting(access.instruction),
             )
             self._likeness[access] = self._likenesses.setdefault(
                 access if self._rules.assume_no_alias else facts, len(self._likenesses)
@@ -204,6 +207,15 @@ class Ordering:
             strict = Ordering(self._kinds, Rules())
             self._follows_wait[key] = any(strict.needs_completion(one, load) for one in earlier)
         return self._follows_wait[key]
+
+    @cached_property
+    def _has_copies(self) -> bool:
+        """Only between a copy to LDS and another LDS access does a wait depend on their buffers."""
+        return any(Trait.LDS_DMA in one.traits for one in self._kinds.side.code)
+
+    def _are_apart(self, first: Effects, second: Effects) -> bool:
+        is_lds = all(one.accesses[-1].spaces == {"lds"} for one in (first, second))
+        return is_lds and self._kinds.buffers.are_apart(first.instruction, second.instruction)
 
     def _is_arithmetic(self, effects: Effects) -> bool:
         """It is an event only for the exceptions that it raises, which are gathered in any order."""

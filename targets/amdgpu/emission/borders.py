@@ -67,9 +67,15 @@ class Borders:
         for node in (part for each in self._lowered.nodes for part in each.parts):
             if node.effects.accesses or node.has(Trait.BARRIER, Trait.FENCE, Trait.DS):
                 for (source, counter), place in self._places.items():
-                    if reliance(self._site, source, node.effects) is not Reliance.NEVER:
+                    if self._may_rely(source, node.effects):
                         sources[node.position].append((source, counter, place))
         return sources
+
+    def _may_rely(self, source: Effects, later: Effects) -> bool:
+        found = reliance(self._site, source, later)
+        if found is Reliance.IF_SAME_BUFFER:
+            return not self._lowered.freedom.are_apart(source.instruction, later.instruction)
+        return found is not Reliance.NEVER
 
     @cached_property
     def _aftermath(self) -> Aftermath:

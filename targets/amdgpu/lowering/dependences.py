@@ -76,7 +76,12 @@ class Dependences:
         lap, index = divmod(second, self._size)
         second = min(lap, _ADDRESS_LAPS - 1) * self._size + index
         pairs = product(self._addresses[first], self._addresses[second])
-        return any(memory.may_conflict(*pair, self._freedom.assume_no_alias) for pair in pairs)
+        may_conflict = any(memory.may_conflict(*pair, self._freedom.assume_no_alias) for pair in pairs)
+        return may_conflict and not self.are_apart(self._trace[first].effects, index)
+
+    def are_apart(self, earlier: Effects, later: int) -> bool:
+        """Whether both are LDS accesses, to different buffers."""
+        return self._freedom.are_apart(earlier.instruction, self._nodes[later].effects.instruction)
 
     def _visit(self, target: int) -> None:
         earlier_self = target - self._size

@@ -84,6 +84,7 @@ class Reliance(Enum):
 
     NEVER = auto()
     IF_OVERLAPPING = auto()
+    IF_SAME_BUFFER = auto()  # a copy to LDS; no promise of the user's lifts this
     ALWAYS = auto()
 
 
@@ -96,7 +97,7 @@ def reliance(site: Site, source: Effects, later: Effects) -> Reliance:
         is_seen = later.accesses or AccessKind.BARRIER in second or later.opcode.startswith("s_endpgm")
         return Reliance.ALWAYS if is_seen else Reliance.NEVER
     if Trait.LDS_DMA in source.traits and Trait.DS in later.traits:
-        return Reliance.ALWAYS
+        return Reliance.ALWAYS if is_ordered(first, second) else Reliance.IF_SAME_BUFFER
     if AccessKind.SYNCHRONISING not in first | second and _share_a_queue(source, later):
         return Reliance.NEVER
     if is_ordered(first, second):

@@ -165,6 +165,8 @@ class WaitFinder:
             node, first = self._nodes[index % size], index + lap * size
             if index not in known:
                 known[index] = reliance(site, source, node.effects)
+            if known[index] is Reliance.IF_SAME_BUFFER and self._dependences.are_apart(source, index % size):
+                continue
             if known[index] is Reliance.IF_OVERLAPPING and op is not None:
                 runs = (first, first + size, first + 2 * size) if site.is_loop else (first,)
                 yield from islice((run for run in runs if self._dependences.may_overlap(op, run)), 1)
