@@ -31,6 +31,7 @@ _WORTH_MORE_CODE = 1.01  # for each stage or copy of the kernel
 _FIRST_TURNS, _GROWTH = 6, 3  # of the effort from one writing to the next
 _SECONDS_PER_OP = 0.001  # to write a schedule out and judge it, until that has been timed
 _SEEDS_APART = 100  # from one turn to the next, since each track takes one
+_SHARE_TO_FIT = 0.5  # of the time: if no schedule has found registers by then, the input's are kept
 _MOST_RETRIES = 6  # of a schedule that was at its floor until it was written
 
 
@@ -78,7 +79,9 @@ class BlockSearch:
     def run(self, site: Site, freedom: Freedom, registers: RegisterLimits) -> None:
         """If nothing that the freedom allows can be written, the block is reordered in its own registers."""
         self._sizes = registers.sizes
-        for each in (freedom, as_allocated(freedom, registers))[: 1 + (freedom.rename or freedom.is_framed)]:
+        freedoms = (freedom, as_allocated(freedom, registers))[: 1 + (freedom.rename or freedom.is_framed)]
+        for each in freedoms:
+            self._patience = self._searching().part(_SHARE_TO_FIT) if each is not freedoms[-1] else None
             if self._judge.is_at_bound or self._has_written or self._report.obstacle:
                 return
             if self._searching().is_spent:
@@ -141,6 +144,9 @@ class BlockSearch:
             portfolio.offer(schedule, found_by)
         while portfolio.tracks:
             if self._searching().is_spent or (history.is_quick and self._has_written):
+                history.is_unfinished = True
+                break
+            if self._tightenings and not self._has_written and self._patience and self._patience.is_spent:
                 history.is_unfinished = True
                 break
             portfolio.run(self._searching(), effort)

@@ -21,7 +21,7 @@ from shadowfill.targets.amdgpu.emission.steps import Plan
 from shadowfill.targets.amdgpu.machine import Machine
 
 # What a check is taken to cost until one has been timed.
-_SECONDS_PER_CHECK, _SECONDS_PER_INSTRUCTION = 0.05, 0.0005
+_SECONDS_PER_CHECK, _SECONDS_PER_INSTRUCTION, _SECONDS_PER_CHANGED = 0.05, 0.00015, 0.0006
 _SECONDS_OF_GRACE = 2.0  # on a busy machine, ending late is better than losing the result
 _SECONDS_AFTER_STOP = 20.0
 _SAFETY = 2.0
@@ -125,6 +125,7 @@ class Candidates:
         self._set_aside: list[tuple[Scores, str]] = []
         size = sum(len(block.instructions) for function in original.functions for block in function.blocks)
         self._check_seconds = _SECONDS_PER_CHECK + size * _SECONDS_PER_INSTRUCTION
+        self._check_seconds += given.region.instructions * _SECONDS_PER_CHANGED
         self._last_check = time.monotonic()
 
     @property

@@ -26,7 +26,7 @@ from shadowfill.targets.amdgpu.rewrites.loop_site import LoopSite
 from shadowfill.targets.amdgpu.rewrites.writing import with_wait_states, written
 from shadowfill.timing.unit_bound import UnitBound
 
-_SHARE_TO_REMOVE, _SHARE_TO_CHECK = 0.2, 0.35  # of the time
+_SHARE_TO_REMOVE, _SHARE_TO_CHECK = 0.1, 0.35  # of the time
 _SHARE_OF_A_TRIAL = 0.2  # for each of two versions, before the better one gets the rest
 _SECONDS_OF_A_TRIAL = 0.02  # for each instruction; a shorter one tells nothing
 _SHARE_OVER_A_LIMIT = 0.5  # a lean loop may need more registers than the loop as it came
@@ -70,11 +70,14 @@ class Versions:
 
     def __init__(self, before: Scores, registers: RegisterLimits, budget: Budget):
         self.given, self._notes = Version(before, registers), list[str]()
+        is_hurried = (
+            _SHARE_OF_A_TRIAL * budget.seconds_left < _SECONDS_OF_A_TRIAL * before.region.instructions
+        )
         found = lean_loops(before, registers, budget.part(_SHARE_TO_REMOVE))
         self._withheld = found[0].withheld if found else 0
         spare = registers.sizes["v"] - before.pressure["vgpr"] if found else 0
         is_cheap = found and not registers.asked and found[0].held * _SPARE_FOR_EACH_HELD <= spare
-        found = found[: 1 if is_cheap or len(before.region.blocks) > 1 else None]
+        found = found[: 1 if is_cheap or is_hurried or len(before.region.blocks) > 1 else None]
         self._lean = [_version(before, registers, lean) for lean in found if lean.removed]
         self._leader = self.given
 
@@ -108,9 +111,7 @@ class Versions:
         """The loop as it came gets its turn if no lean one brings a result, or if it may still beat them."""
         history, options = candidates.history, self.given.scores.options
         lean = self._passed(original, budget) if options.scheduler == "optimal" else []
-        trial = _SECONDS_OF_A_TRIAL * self.given.scores.region.instructions
-        is_hurried = history.is_quick or _SHARE_OF_A_TRIAL * budget.seconds_left < trial
-        lean, reports = lean[: 1 if is_hurried else None], list[SearchReport]()
+        lean, reports = lean[: 1 if history.is_quick else None], list[SearchReport]()
 
         def run(version: Version, share: float) -> None:
             best, left = candidates.best, budget.part(share, keep=candidates.seconds_needed)

@@ -139,10 +139,10 @@ class Lightening:
     def _as_far_as_fits(
         self, step: _Pass, loop: SsaLoop, removed: Counter[str], budget: Budget
     ) -> tuple[tuple[SsaLoop, Counter[str]], Placed] | None:
-        """Bisects the number of edits."""
+        """Bisects the number of edits, to within an eighth: a placing that fails is slow."""
         prepared, edits = self._proposed(step, loop) if not budget.is_spent else (loop, [])
         best, fits, fails = None, 0, len(edits) + 1
-        while fits + 1 < fails and not budget.is_spent:
+        while fits + max(1, len(edits) // 8) < fails and not budget.is_spent:
             number = len(edits) if fails > len(edits) else (fits + fails) // 2
             new = step.applied(prepared, edits[:number])
             if found := placed(new, self._sizes):

@@ -83,15 +83,16 @@ class _Packing:
             else:
                 waiting.append(cluster)
         waiting.reverse()
-        evictions = 0
+        evictions, choices = 0, dict[Cluster, list[int]]()
         while waiting:
             cluster = waiting.pop()
-            bases = [*chain(*self._ranges(cluster))]
+            if cluster not in choices:
+                every = chain(*self._ranges(cluster))
+                choices[cluster] = [at for at in every if self._fits(cluster, at, self._fixed)]
+            bases = choices[cluster]
             base = next((base for base in bases if self._fits(cluster, base, self._busy)), None)
             if base is None:
-                rivals = {
-                    at: self._rivals(cluster, at) for at in bases if self._fits(cluster, at, self._fixed)
-                }
+                rivals = {at: self._rivals(cluster, at) for at in bases}
                 evictions += 1
                 if not rivals or evictions > _MOST_EVICTIONS:
                     return None
@@ -113,7 +114,10 @@ class _Packing:
             yield range(first, start + self._sizes[file] - cluster.high, cluster.alignment)
 
     def _fits(self, cluster: Cluster, base: int, busy: Mapping[int, int]) -> bool:
-        return not any(busy[base + at] & moments for at, moments in self._cells[cluster])
+        for at, moments in self._cells[cluster]:  # noqa: SIM110 (a generator would treble the time)
+            if busy[base + at] & moments:
+                return False
+        return True
 
     def _rivals(self, cluster: Cluster, base: int) -> dict[Cluster, None]:
         return {
