@@ -177,6 +177,8 @@ class _Kernel:
             for name in ("op_sel", "op_sel_hi", "neg_lo", "neg_hi")
             if rng.random() < 0.25
         ]
+        if self.chip == "gfx950":  # it has an erratum
+            modifiers = [each for each in modifiers if each != " op_sel:[0,1,0]"]
         return [f"v_pk_{opcode}_f32 {self.result(2)}, {', '.join(sources)}{''.join(modifiers)}"]
 
     def matrix(self) -> list[str]:

@@ -39,6 +39,7 @@ _WASTE = {
     "spill": 4,
 }
 _SECONDS = 60
+_SECONDS_FOR_A_MUTANT = 0.5  # a proof takes a tenth of that, and a failing one far longer
 
 
 class _WastefulKernel(_Kernel):
@@ -160,8 +161,8 @@ def judged(seed, tally, *, solves=False):
     before, options = wasteful_kernel(seed), {"keep_registers": seed % 8 == 7}
     program, machine = read_source("k.s", before, Options())
 
-    def passes(text):
-        verdict = check(program, read_program(text), machine, Rules(), Budget.of(_SECONDS), refutes=False)
+    def passes(text, seconds=_SECONDS):
+        verdict = check(program, read_program(text), machine, Rules(), Budget.of(seconds), refutes=False)
         return verdict.verdict == "ok"
 
     tally["loops"] += 1
@@ -173,7 +174,7 @@ def judged(seed, tally, *, solves=False):
         tally.update(["made lean", *removed])
         mutant = next(mutants(read_program(text), machine, seed), None)
         tally["mutants"] += mutant is not None
-        passed = [text, *([mutant.text] if mutant and passes(mutant.text) else [])]
+        passed = [text, *([mutant.text] if mutant and passes(mutant.text, _SECONDS_FOR_A_MUTANT) else [])]
         tally["mutants passed"] += len(passed) - 1
     if solves:
         with tempfile.TemporaryDirectory() as folder:
