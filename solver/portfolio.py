@@ -125,6 +125,11 @@ class Portfolio:
         return any(track.score <= self._floor(self.bound) for track in self.tracks)
 
     @property
+    def _is_unsolved(self) -> bool:
+        """No schedule has been found under any limits, so there may be none."""
+        return not any(track.best or track.start for track in self.tracks)
+
+    @property
     def is_over(self) -> bool:
         """At the floor, once the tracks with less handicap have had their chance; or out of ideas."""
         if self.obstacle or not self.tracks:
@@ -136,7 +141,7 @@ class Portfolio:
             waiting = (not track.turns for track in self.tracks if track.handicap < handicap)
             return self._arms[0].record.name != "local" or not any(waiting)
         exact = next((arm for arm in self._arms if arm.record.name == "cpsat"), None)
-        if exact and (self._seeks_proof or not self.ranking) and self._to_decide(exact):
+        if exact and (self._seeks_proof or self._is_unsolved) and self._to_decide(exact):
             return False
         if exact and self._objective is II:
             return True
@@ -161,8 +166,8 @@ class Portfolio:
         self.tracks, self._last_gain = list(tracks), self.effort
         for arm in self._arms:
             arm.done &= {self._proof}
-        for track in self.ranking:
-            track.start, track.best, track.score = track.best, None, math.inf
+        for track in self.tracks:
+            track.start, track.best, track.score = track.best or track.start, None, math.inf
             self.offer(track.start, track.found_by, [track])
 
     def polish(self, budget: Budget, effort: float) -> None:
@@ -236,7 +241,9 @@ class Portfolio:
                 helps = self._seeks_proof and self._is_small and self._proof not in self.tracks
                 tracks = sorted([*self.tracks, *[self._proof] * helps], key=lambda track: track.clock)
             elif name == "cpsat":
-                is_wanted = (self._is_small and not self.is_at_floor) or self._seeks_proof or not self.ranking
+                is_wanted = (
+                    (self._is_small and not self.is_at_floor) or self._seeks_proof or self._is_unsolved
+                )
                 tracks = self._to_decide(arm)[: 1 + self._is_small] * is_wanted * (not arm.busy)
                 tracks = tracks[arm.record.runs % 2 :] or tracks
             else:

@@ -79,7 +79,7 @@ class ComputeUnit:
         self._settings = settings = np.zeros(core.SETTINGS, np.int64)
         settings[core.SIMDS], settings[core.PORT_SIMDS] = used, chip.lds_port.simds
         settings[core.LDS_DEPTH], settings[core.VMEM_DEPTH] = chip.lds_queue.depth, chip.vmem_path.depth
-        settings[core.BYTES_IN_FLIGHT] = chip.vmem_path.bytes_in_flight
+        settings[core.BYTES_IN_FLIGHT] = launch.bytes_in_flight or chip.vmem_path.bytes_in_flight
         settings[core.BARRIER_HOLD] = chip.issue.barrier
         settings[core.WAVES], settings[core.GROUP_WAVES] = self.waves, group_waves
         settings[core.SKEW] = launch.barrier_skew

@@ -6,7 +6,7 @@ another memory latency, a prologue that costs too much.
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -29,6 +29,7 @@ from shadowfill.targets.amdgpu.lowering.site import Site
 
 _WORTH_MORE_CODE = 1.01  # for each stage or copy of the kernel
 _FIRST_TURNS, _GROWTH = 6, 3  # of the effort from one writing to the next
+_POLISHING_TURNS = 30
 _SECONDS_PER_OP = 0.001  # to write a schedule out and judge it, until that has been timed
 _SEEDS_APART = 100  # from one turn to the next, since each track takes one
 _SHARE_TO_FIT = 0.5  # of the time: if no schedule has found registers by then, the input's are kept
@@ -102,6 +103,7 @@ class BlockSearch:
     def _pose(self, lowered: Lowered) -> None:
         options, relaxed = self._options, self._relaxed
         self._lowered, self._tightenings = lowered, 0
+        self._failed_limits: Mapping[str, int] = {}
         self._written: list[Schedule] = []
         self._clocks = LoopClocks(lowered, self._before) if lowered.site.is_loop else None
         engines = [name for name in (*LOCAL, *CPSAT) if self._clocks or name != "annealing"]
@@ -152,9 +154,9 @@ class BlockSearch:
             portfolio.run(self._searching(), effort)
             self._judge.set_bound(portfolio.bound)
             if portfolio.is_over and self._clocks and self._clocks.prefer_slack():
-                portfolio.polish(self._searching(), _FIRST_TURNS * portfolio.turn)
+                portfolio.polish(self._searching(), _POLISHING_TURNS * portfolio.turn)
             was_over, leader = portfolio.is_over, next(iter(portfolio.ranking), None)
-            if leader and not self._write(leader):
+            if (not self._write(leader)) if leader else self._loosen():
                 effort = _FIRST_TURNS * portfolio.turn
             elif not was_over:
                 effort *= _GROWTH
@@ -196,17 +198,37 @@ class BlockSearch:
         plan = self._planned(track, track.best)
         if isinstance(plan, Plan):
             return self._offer(track, plan, started)
-        # Tighter limits cost the tracks their schedules, so one that needs fewer registers is put by.
-        modest = min(portfolio.ranking, key=lambda each: each.best.stages if each.best else 0)
-        if modest is not track and modest.best and not self._has_written:
-            stand_in = self._planned(modest, modest.best)
-            if isinstance(stand_in, Plan):
-                self._offer(modest, stand_in, time.monotonic())
-        self._tightenings += 1
+        self._put_by_another(track)
+        self._tightenings, self._failed_limits = self._tightenings + 1, track.problem.limits
         for each in portfolio.tracks:
             each.problem = tightened(each.problem, plan)
         portfolio.reconsider(portfolio.tracks if self._tightenings < MOST_TIGHTENINGS else [])
         return False
+
+    def _put_by_another(self, failed: Track) -> None:
+        """Tighter limits cost the tracks their schedules: the next best is tried first, then the plainest."""
+        others = [each for each in self._portfolio.ranking if each is not failed]
+        plainest = sorted(others, key=lambda each: each.best.stages if each.best else 0)
+        for track in dict.fromkeys([*others[:1], *plainest[: not self._has_written]]):
+            started = time.monotonic()
+            if track.best is None or track.best in self._written or self._searching().is_spent:
+                return
+            if isinstance(plan := self._planned(track, track.best), Plan):
+                self._offer(track, plan, started)
+                return
+
+    def _loosen(self) -> bool:
+        """Goes half the way back from limits within which nothing was found. False if there is no way back."""
+        tracks, failed = self._portfolio.tracks, self._failed_limits
+        limits = {
+            name: (most + failed.get(name, most)) // 2 for name, most in tracks[0].problem.limits.items()
+        }
+        if limits == tracks[0].problem.limits:
+            return False
+        for track in tracks:
+            track.problem = replace(track.problem, limits=limits)
+        self._portfolio.reconsider(tracks)
+        return True
 
     def _planned(self, track: Track, schedule: Schedule) -> Plan | dict[str, int]:
         lowered, copies = self._lowered, 1

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from shadowfill.flows.amdgpu.frame_cost import WholeLoop
-from shadowfill.flows.amdgpu.scores import LATENCIES, Scores
+from shadowfill.flows.amdgpu.scores import SLACK_WEIGHT, Scores
 from shadowfill.flows.options import Options
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Schedule
@@ -26,7 +26,6 @@ _SECONDS_OF_GRACE = 2.0  # on a busy machine, ending late is better than losing 
 _SECONDS_AFTER_STOP = 20.0
 _SAFETY = 2.0
 _CHECKS_APART = 15  # times what one takes: a result is in hand if a later one fails or runs out of time
-_SLACK_WEIGHT = 0.01  # of the clocks at the longest latency, in the rank
 _WORTH_A_PASS = 1.003  # of prologue and epilogue
 _DISPLACEMENT, _OTHER_MERGES = 0.04, 0.25
 
@@ -53,8 +52,8 @@ class Candidate:
         scores, passes = self.scores, len(self.layout.epilogues) if self.layout else 0
         if scores.options.objective == "wave" or not scores.has_unit:
             return scores.cycles, passes
-        slack = scores.clocks_at(max(LATENCIES)) / scores.clocks
-        return (cost(scores) * _WORTH_A_PASS**passes * slack**_SLACK_WEIGHT,)
+        slack = scores.exposed_clocks / scores.clocks
+        return (cost(scores) * _WORTH_A_PASS**passes * slack**SLACK_WEIGHT,)
 
 
 @dataclass

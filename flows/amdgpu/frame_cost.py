@@ -88,8 +88,12 @@ class WholeLoop:
             skipped = max(0, trips - simulated) // after.unroll * after.unroll
             saved = skipped * (self._before.cycles - after.cycles)
             if any(self._loss(way, layout, trips - skipped) > saved for way in range(len(self._contexts))):
-                which = "its trip count of" if self._trips else "a trip count, in an outer loop, of"
-                return f"it is slower than the input at {which} {trips}"
+                which = (
+                    f"its trip count of {trips}"
+                    if self._trips
+                    else f"a trip count of {trips} in its outer loop"
+                )
+                return f"it is slower than the input at {which}"
         return None
 
     def _loss(self, way: int, layout: Layout, trips: int) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from shadowfill.flows.amdgpu.guides import NO_LATENCY, ONE_WAVE_GUIDES, Guide, guided, unit_guides
 from shadowfill.flows.amdgpu.permissions import MOST_COPIES
 from shadowfill.flows.amdgpu.schedule_rows import ScheduleRows
-from shadowfill.flows.amdgpu.scores import LATENCIES, Scores
+from shadowfill.flows.amdgpu.scores import LATENCIES, SLACK_WEIGHT, Scores
 from shadowfill.flows.amdgpu.shapes import fits
 from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.solver.local.list_schedule import retimed
@@ -21,7 +21,6 @@ from shadowfill.timing.launch import ONE_WAVE
 _MANY_GROUPS, _ONE_GROUP = Effort((0.3, 1.0, 1.6), 8, 2), Effort((0.0,), 8, 3)
 _LAPS_TO_REPEAT, _EFFORT_PER_ISSUE, _EFFORT_PER_CALL = 4, 3e-8, 6e-5
 _AT_BOUND = 1.003
-_SLACK_WEIGHT = 0.002  # of the clocks at the longest latency, once it only breaks ties
 _SPLIT_WEIGHT = 1e-7  # for each op that is split: longer code is not taken for nothing
 _WORTH_A_COPY = 1.015
 
@@ -63,7 +62,7 @@ class LoopClocks:
         clocks = self._unit.clocks(rows, self._runs)
         clocks += sum(2 * max(0.0, unit.clocks(rows, self._runs) - most) for unit, most in self._guards)
         if self._slow:
-            clocks += _SLACK_WEIGHT * (self._slow.clocks(rows, self._runs) - self._slow_input)
+            clocks *= (self._slow.clocks(rows, self._runs) / self._before.exposed_clocks) ** SLACK_WEIGHT
         return clocks * (1 + _SPLIT_WEIGHT * (len(self._lowered.problem.merges) - len(schedule.merged)))
 
     def floor(self, cycles: int) -> float:
@@ -83,7 +82,7 @@ class LoopClocks:
         """From now on ties go to earlier loads and later waits. False if that changes nothing."""
         if self._slow or not self._streams:
             return False
-        self._slow, self._slow_input = self._at(max(LATENCIES)), self._before.clocks_at(max(LATENCIES))
+        self._slow = self._before.exposed_unit
         return True
 
     def guided(self, problem: Problem, guide: Guide | None) -> Problem:

@@ -18,6 +18,8 @@ from shadowfill.timing.simulator import Rows
 from shadowfill.timing.unit_bound import UnitBound, unit_bound
 
 LATENCIES = (400, 800, 1600)  # of vector memory, in clocks: a result may lose at none of them
+SLACK_WEIGHT = 0.05  # of the `exposed_clocks`, between schedules that are about as quick
+_NO_LIMIT = 1 << 20
 _LEAST_NOISE = 0.005  # a run of a few laps tells no more, however alike its starts come out
 
 
@@ -83,6 +85,17 @@ class Scores:
                 clocks, noise = timeline.cycles * CLOCKS_PER_SLOT, 0.0
             self._estimates[latency] = Estimate(clocks / self.unroll, noise / self.unroll)
         return self._estimates[latency]
+
+    @cached_property
+    def exposed_unit(self) -> ComputeUnit:
+        """With slow memory and no limit on the bytes in flight, which would hide how early loads are."""
+        launch = replace(self.launch, memory_latency=max(LATENCIES), bytes_in_flight=_NO_LIMIT)
+        return ComputeUnit(self.region.machine, launch)
+
+    @cached_property
+    def exposed_clocks(self) -> float:
+        is_exposed = self.region.timeline.rows[:, core.STREAMED].any()
+        return self.exposed_unit.clocks(self.region.rows) / self.unroll if is_exposed else self.clocks
 
     @cached_property
     def bound(self) -> UnitBound:

@@ -105,7 +105,7 @@ def test_an_epilogue_leaves_stores_in_flight_as_the_input_does():
     ("trips", "is_nested", "cause"),
     [
         ("s5", False, None),
-        ("s5", True, "a trip count, in an outer loop, of 1"),
+        ("s5", True, "a trip count of 1 in its outer loop"),
         ("1", False, "its trip count of 1"),
         ("50", True, None),
     ],
