@@ -99,7 +99,7 @@ def audit(
       shadowfill audit fma tests --llc new/bin/llc --against old/bin/llc --junit audit.xml
     """
     named = Options(target=target, llc=llc, opt=opt)
-    given = [*input_files(files or (), named), *map(Path, filter(None, (baseline, against)))]
+    given = [*input_files(files or (), named), *(Path(each) for each in (baseline, against) if each)]
     refuse_unusable([*given, *filter(None, (save_baseline, junit))], [report])
     stop = threading.Event()
     result = shadowfill.audit(

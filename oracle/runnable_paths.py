@@ -1,7 +1,7 @@
 """Whether a fault lies on a path that can run, by a search backwards from the instruction that shows it."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 from typing import Literal, TypeVar
 
@@ -25,7 +25,8 @@ class RunnablePaths:
     def __init__(self, function: Function, blocks: Sequence[Sequence[Effects]]):
         self._function, self._blocks = function, blocks
         self._starts = {0, function.preload_entry or 0, *function.entries.values()}
-        flow = nx.DiGraph({index: block.successors for index, block in enumerate(function.blocks)})
+        successors: dict[int, Iterable[int]] = dict(enumerate(block.successors for block in function.blocks))
+        flow = nx.DiGraph(successors)
         self._reached = {index for layer in nx.bfs_layers(flow, [*self._starts]) for index in layer}
         self._over = cache(self._facts_over)
         self._can_be_met = cache(self._is_met_on_a_way_in)

@@ -218,7 +218,7 @@ class BlockSearch:
                 return
 
     def _loosen(self) -> bool:
-        """Goes half the way back from limits within which nothing was found. False if there is no way back."""
+        """Goes half the way back from limits within which nothing was found, if there is a way."""
         tracks, failed = self._portfolio.tracks, self._failed_limits
         limits = {
             name: (most + failed.get(name, most)) // 2 for name, most in tracks[0].problem.limits.items()

@@ -24,6 +24,7 @@ from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.rewrites.lean import Lean, Lightening, can_be_lightened
 from shadowfill.targets.amdgpu.rewrites.loop_site import LoopSite
 from shadowfill.targets.amdgpu.rewrites.writing import with_wait_states, written
+from shadowfill.timing.drawing import TimedCode
 from shadowfill.timing.unit_bound import UnitBound
 
 _SHARE_TO_REMOVE, _SHARE_TO_CHECK = 0.1, 0.35  # of the time
@@ -143,7 +144,7 @@ class Versions:
     def with_removal(self, loop: LoopResult, best: Candidate) -> LoopResult:
         """Also links the new loop's instructions to the input's, for the report."""
         version, before = self._of(best), self.given.scores.region.site.code
-        if version is self.given or not loop.after:
+        if version is self.given or not isinstance(loop.after, TimedCode):
             return loop
         code, place_of = (
             version.scores.region.site.code,

@@ -43,10 +43,11 @@ def _arm(side: Side, start: int, join: int, forks: Mapping[Effects, Fork]) -> tu
         segment = side.up_to(start, join)
         if segment.targets == (join,):
             return (*items, *segment.items)
-        if segment.branch not in forks or forks[segment.branch] in items:
+        fork = forks.get(segment.branch) if segment.branch else None
+        if fork is None or fork in items:
             return None
-        items += (*segment.items, forks[segment.branch])
-        start = forks[segment.branch].join
+        items += (*segment.items, fork)
+        start = fork.join
 
 
 class Outline:

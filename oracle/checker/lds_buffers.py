@@ -221,9 +221,9 @@ def _pieces(effects: Effects) -> Iterator[tuple[int, int, int]]:
     if Trait.LDS_DMA not in effects.traits:
         for offset, size in effects.accesses[0].ranges or ():
             yield offset, size, 1 << (size - 1).bit_length()
-    elif isinstance(offset := _offset(effects), int):
+    elif isinstance(start := _offset(effects), int):
         stride = 16 if "dwordx" in effects.opcode else 4
-        yield offset, _LANES * stride, stride
+        yield start, _LANES * stride, stride
 
 
 def _work_item_ids(side: Side) -> Range:

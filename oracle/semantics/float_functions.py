@@ -146,13 +146,13 @@ def _packed_min_max(call: Call, name: str) -> Term:
 
 @FLOAT.of(rf"v_({'|'.join(_ROUNDINGS)})_f(16|32|64)", "clamp")
 def _integral(call: Call, name: str, bits: int) -> Term:
-    x = _read(*call.floats(bits), mode=call.mode)
+    x = _read(call.floats(bits)[0], call.mode)
     return call.placed(call.clamped(make("fround", (x,), bits, _ROUNDINGS[name])))
 
 
 @FLOAT.of(r"v_cvt_(flr_)?([iu])(16|32)_f(16|32|64)")
 def _to_integer(call: Call, floors: str | None, kind: str, bits: int, source_bits: int) -> Term:
-    x = _read(*call.floats(source_bits), mode=call.mode)
+    x = _read(call.floats(source_bits)[0], call.mode)
     if floors:
         value = make("toint", (make("fround", (x,), x.bits, DOWNWARD),), bits)
         return select(is_nan(x), uncertain(f"what {call.opcode} makes of a NaN", [x]), value)

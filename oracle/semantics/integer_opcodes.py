@@ -178,7 +178,7 @@ def _packed_narrowing(call: Call, kind: str) -> Term:
 
 @INTEGER.of(r"v_sat_pk_u8_i16")
 def _saturated_bytes(call: Call) -> Term:
-    return b.zext(concat(*(b.saturated(half, 8, False) for half in b.pieces(*call.integers(32), 16))), 32)
+    return b.zext(concat(*(b.saturated(half, 8, False) for half in b.pieces(call.integers(32)[0], 16))), 32)
 
 
 @INTEGER.of(r"v_ashr_pk_([iu])8_i32", "op_sel")

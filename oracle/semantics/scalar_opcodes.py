@@ -28,7 +28,7 @@ def _logic(call: Call, name: str, bits: int) -> Term:
 
 @SCALAR.of(rf"s_({_LOGIC})_(save|wr)exec_b64")
 def _sets_exec(call: Call, name: str, kind: str) -> Term:
-    mask = b.LOGIC[name](*call.integers(64), call.exec)
+    mask = b.LOGIC[name](call.integers(64)[0], call.exec)
     return concat(call.exec if kind == "save" else mask, _flagged(mask))
 
 

@@ -67,7 +67,7 @@ def test_overlapping_iterations_reaches_the_units_bound_at_the_same_occupancy(so
     assert unit["waves_per_simd"] == unit["baseline_waves_per_simd"]
     assert loop.details["wins_from_trips"] >= 1
     assert all(each["speedup"] >= 1 for each in unit["latencies"])
-    assert loop.details["schedule_by"] in {each["name"] for each in loop.details["engines"] if each["gains"]}
+    assert loop.details["schedule_by"] in {each["name"] for each in loop.details["engines"] if each["runs"]}
 
 
 def test_an_unrolled_kernel_declares_the_registers_that_it_names(solved, tmp_path):

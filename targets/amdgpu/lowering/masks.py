@@ -70,7 +70,8 @@ class Masks:
         self.home = EVERY_LANE if (EXEC_PAIR, "all") in known else self.value(0, EXEC_PAIR)
         for pair, kind in sorted(known, reverse=True):
             if pair == EXEC_PAIR or not any(self._writers[register] for register in pair):
-                self._values[(*pair, ENTRY, ENTRY)] = EVERY_LANE if kind == "all" else self.home
+                key = (*pair, ENTRY, ENTRY)
+                self._values[key] = EVERY_LANE if kind == "all" else self.home
         self.guards = self._guards()
         self.exec_at = [self.value(position, EXEC_PAIR) for position in range(len(trace.ops) + 1)]
 

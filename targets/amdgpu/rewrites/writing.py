@@ -26,7 +26,7 @@ def spelled(
 ) -> Iterator[Effects]:
     """A copy into the register that it reads is left out."""
     for operation in operations:
-        effects, changes = operation.effects, {}
+        effects, changes = operation.effects, dict[int, tuple[str, ...]]()
         if operation.copied and all(places[result] == places[source] for result, source in operation.copied):
             continue
         for port in operation.ports:

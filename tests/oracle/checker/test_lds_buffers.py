@@ -13,10 +13,10 @@ ROTATIONS = {
 }
 # Trip n reads buffer s4 and fills buffer s5. A buffer has 1,024 bytes.
 LOOP = (
-    "v_and_b32 v1, 63, v0 | v_lshlrev_b32 v1, 4, v1 | s_mov_b32 s4, 0 | s_mov_b32 s9, 0 | top: | {rotation} | "
-    "s_lshl_b32 s6, s4, 10 | s_lshl_b32 s7, s5, 10 | v_add_u32 v2, s6, v1 | v_add_u32 v3, s7, v1 | "
-    "s_add_u32 m0, s7, 768 | s_nop 0 | {body} | s_waitcnt vmcnt(0) lgkmcnt(0) | s_barrier | "
-    "v_add_f32 v12, v4, v12 | s_mov_b32 s4, s5 | s_add_i32 s9, s9, 1 | s_cmp_lt_i32 s9, s8 | "
+    "v_and_b32 v1, 63, v0 | v_lshlrev_b32 v1, 4, v1 | s_mov_b32 s4, 0 | s_mov_b32 s9, 0 | top: | "
+    "{rotation} | s_lshl_b32 s6, s4, 10 | s_lshl_b32 s7, s5, 10 | v_add_u32 v2, s6, v1 | "
+    "v_add_u32 v3, s7, v1 | s_add_u32 m0, s7, 768 | s_nop 0 | {body} | s_waitcnt vmcnt(0) lgkmcnt(0) | "
+    "s_barrier | v_add_f32 v12, v4, v12 | s_mov_b32 s4, s5 | s_add_i32 s9, s9, 1 | s_cmp_lt_i32 s9, s8 | "
     "s_cbranch_scc1 top | global_store_dword v1, v12, s[0:1]"
 )
 COPY, READ = "buffer_load_dword v1, s[0:3], s9 offen lds", "ds_read_b128 v[4:7], v2"

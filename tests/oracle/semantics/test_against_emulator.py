@@ -1,4 +1,4 @@
-"""Each ALU opcode that both know, on the same registers: the emulator was written apart from the semantics."""
+"""Each ALU opcode that both know, on the same registers. The emulator shares no code with the semantics."""
 
 import random
 import re
@@ -33,7 +33,8 @@ CONTROLS = (
 FORMS = [
     *(f"v_sub_u32_dpp v1, v2, v3 {control}" for control in CONTROLS),
     *(
-        f"v_sub_u32_sdwa v1, sext(v2), v3 dst_sel:{part} dst_unused:UNUSED_{rest} src0_sel:{part} src1_sel:BYTE_2"
+        f"v_sub_u32_sdwa v1, sext(v2), v3 dst_sel:{part} dst_unused:UNUSED_{rest} "
+        f"src0_sel:{part} src1_sel:BYTE_2"
         for part in ("BYTE_1", "WORD_0", "WORD_1")
         for rest in ("PAD", "SEXT", "PRESERVE")
     ),
