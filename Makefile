@@ -8,7 +8,7 @@ QUICK_TESTS := tests/api/test_code_object_flow.py tests/api/test_triton_recordin
 
 demo: .venv/installed
 	mkdir -p build
-	$(BIN)/shadowfill solve benchmarks/kernels/attn_fwd_d64.gfx942.s -o build/attn_fast.s --time-limit 15
+	$(BIN)/shadowfill solve benchmarks/kernels/attn_fwd_d64.gfx942.s --lds-bytes 16384 -o build/attn_fast.s --time-limit 15
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist worksteal

@@ -111,6 +111,9 @@ class Portfolio:
         self._arms = [self._new_arm(name, engines) for name in (*LOCAL, *CPSAT) if name in engines]
         for number, track in enumerate(tracks):
             track.clock = number * self.turn / 4
+        for track in tracks if "local" not in engines and objective is not II else ():
+            network = load("solver.local.network").network_of(track.problem)
+            self.offer(load("solver.local.list_schedule").as_written(network), "input", [track])
 
     @property
     def records(self) -> list[EngineRecord]:

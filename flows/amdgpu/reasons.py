@@ -1,8 +1,11 @@
 """Why a loop comes back unchanged, and what its author can do about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import networkx as nx
 
 from shadowfill.flows.amdgpu.bottlenecks import bottleneck
+from shadowfill.flows.amdgpu.regions import Region
 from shadowfill.flows.amdgpu.register_limits import RegisterLimits
 from shadowfill.flows.amdgpu.scores import Scores
 from shadowfill.flows.results import LoopResult
@@ -60,3 +63,19 @@ def _freedoms(scores: Scores, registers: RegisterLimits) -> Iterator[str]:
     accesses = [access for effects in code for access in effects.accesses if "global" in access.spaces]
     if not options.assume_no_alias and len({access.writes for access in accesses}) > 1:
         yield "if its loads and stores never overlap, say so with --assume-no-alias"
+
+
+def outer_matrix_work(regions: Sequence[Region]) -> Iterator[str]:
+    """For one function's regions: a note if all its repeated matrix work is outside its innermost loops."""
+    if not regions[0].loop or any(Trait.MATRIX in one.traits for region in regions for one in region.code):
+        return
+    site = regions[0].site
+    flow = nx.DiGraph([(at, to) for at, block in enumerate(site.function.blocks) for to in block.successors])
+    repeated = sorted(
+        at for cycle in nx.strongly_connected_components(flow) if len(cycle) > 1 for at in cycle
+    )
+    if found := [one for at in repeated for one in site.blocks[at] if Trait.MATRIX in one.traits]:
+        yield (
+            f"the matrix work from line {site.line_of(found[0])} on is in an outer loop, and only "
+            "innermost loops are rewritten; unroll the loops within it, or move them out"
+        )

@@ -18,7 +18,7 @@ from shadowfill.ir.budget import Budget
 from shadowfill.ir.program import Program
 
 _FIRST_WEIGHT = 3  # a first result may take more than its even share, since most take less
-_WORTH_A_ROUND = 1.5  # times what the function's first round took
+_WORTH_A_ROUND = 0.75  # times what the function's first round took; a later one starts from its schedules
 _LEAST_GAP = 0.02
 
 
@@ -85,7 +85,7 @@ def _first_share(size: int, left: int) -> float:
 
 
 def _worth_a_round(functions: Sequence[FunctionJob], seconds: float) -> list[FunctionJob]:
-    """As many of the weightiest as can each get more time than they have had at once."""
+    """As many of the weightiest as can each get enough time to begin anew."""
     chosen = sorted((each for each in functions if each.weight), key=lambda each: -each.weight)
     while chosen:
         total = sum(each.weight for each in chosen)

@@ -8,6 +8,7 @@ from shadowfill.flows.amdgpu import descriptions
 from shadowfill.flows.amdgpu.candidates import check_in_time
 from shadowfill.flows.amdgpu.excerpts import Excerpts
 from shadowfill.flows.amdgpu.hotness import hotness
+from shadowfill.flows.amdgpu.reasons import outer_matrix_work
 from shadowfill.flows.amdgpu.regions import Region, read_source, regions_of
 from shadowfill.flows.amdgpu.repair import Repair, repair
 from shadowfill.flows.amdgpu.rounds import FunctionJob, LoopJob, solve_in_rounds
@@ -49,6 +50,8 @@ def solve(path: str, text: str, options: Options, budget: Budget) -> Result:
     program, *others = _joined(machine, original, excerpts, functions, options, budget)
 
     notes = [*repaired.notes]
+    for function in functions if options.loop is None else ():
+        notes += outer_matrix_work([loop.region for loop in function.loops])
     if original.is_expanded and program is not given:
         notes.append("the output has the file's macros expanded, and one instruction on each line of words")
     if options.candidates > 1 + len(others):

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from kernel_files import kernel, loop, regions
+from kernel_text import as_kernel
 from snippets import KERNELS
 
 import shadowfill
@@ -125,3 +126,14 @@ def test_an_unchanged_loop_says_why(solve, text, options, reason):
     result = solve(text, **options)
     assert result.text == text
     assert reason in result.loops[0].reason
+
+
+def test_matrix_work_in_an_outer_loop_is_named(tmp_path):
+    def again(counter, label):
+        return f"s_sub_u32 {counter}, {counter}, 1 | s_cmp_lg_u32 {counter}, 0 | s_cbranch_scc1 {label}"
+
+    product = "v_mfma_f32_16x16x16_f16 v[8:11], v[4:5], v[6:7], v[8:11]"
+    code = f"s_nop 0 | outer: | {product} | inner: | {again('s3', 'inner')} | {again('s2', 'outer')}"
+    (path := tmp_path / "k.s").write_text(as_kernel(code))
+    (loop,) = shadowfill.solve(path, scheduler="list").loops
+    assert any("matrix work from line 9 on is in an outer loop" in note for note in loop.notes)
