@@ -32,6 +32,10 @@ def test_a_load_that_overwrites_one_from_before_the_loop_needs_no_wait():
     assert trial.tally["rewritten"] and not trial.failures
 
 
+def test_a_half_that_a_packed_op_does_not_read_may_be_loading():
+    assert not solved(110, SECONDS).failures
+
+
 def test_a_bound_that_the_code_disproves_is_withdrawn(tmp_path, monkeypatch):
     monkeypatch.setattr(bounding, "lower_bounds", lambda problem: [Bound(10**6, "search", "a mistake")])
     (path := tmp_path / "loop.s").write_text(random_kernel(5055)[1])
