@@ -175,7 +175,7 @@ def _buffer_locator(operands: OperandList, at: list[int], steps: Array, size: in
     def locate(wave: Wavefront) -> _Reach:
         low, high, limit, flags = wave.sgprs[first : first + 4]
         offsets = lanes(wave) + steps & 0xFFFFFFFF
-        if flags & SWIZZLED and not wave.setting.is_guessed:
+        if flags == SWIZZLED or (flags & SWIZZLED and not wave.setting.is_guessed):
             return _private(wave, offsets + base(wave) // 64, (offsets >= 0) & wave.active, size)
         is_valid = (offsets + base(wave) + size <= limit) & wave.active
         addresses = offsets + base(wave) + (low | high % 65536 << 32)

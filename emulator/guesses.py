@@ -7,6 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
+from shadowfill.emulator.accesses import SWIZZLED
 from shadowfill.emulator.dispatch import private_memory
 from shadowfill.emulator.executable import Executable
 from shadowfill.emulator.formats import noise
@@ -52,6 +53,8 @@ class Guess:
         vgprs[0] = LANE + 64 * (self.seed % max((kernel.function.workgroup_size or 0) // 64, 1))
         wave = Wavefront(setting, None, 0, vgprs, private_memory(kernel, _SNIPPET_SCRATCH))
         wave.sgprs[2:EXEC] = (_number(self, -index) for index in range(2, EXEC))
+        if kernel.descriptor.get("user_sgpr_private_segment_buffer"):
+            wave.set_scalar(2, 2, SWIZZLED << 32)
         with np.errstate(all="ignore"):
             for _ in kernel.run(wave, 0, most_steps):
                 record.contents += [memory.digest(), lds.digest()]

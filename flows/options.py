@@ -7,7 +7,20 @@ from typing import Literal, get_args
 
 Scheduler = Literal["optimal", "sms", "ims", "list"]
 Objective = Literal["unit", "wave"]
-Removal = Literal["all", "buffers", "copies", "invariants", "repeats", "shifts", "spills", "waits"]
+Removal = Literal[
+    "all",
+    "addresses",
+    "buffers",
+    "carried",
+    "copies",
+    "invariants",
+    "recurrences",
+    "reloads",
+    "repeats",
+    "shifts",
+    "spills",
+    "waits",
+]
 REMOVALS = get_args(Removal)[1:]
 
 

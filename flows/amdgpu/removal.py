@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import networkx as nx
+
 from shadowfill.flows.amdgpu.block_search import SearchReport
 from shadowfill.flows.amdgpu.bounding import Relaxed, relax
 from shadowfill.flows.amdgpu.candidates import Candidate, Candidates, check_in_time
@@ -17,10 +19,12 @@ from shadowfill.flows.amdgpu.scores import Scores
 from shadowfill.flows.options import REMOVALS
 from shadowfill.flows.results import LoopResult
 from shadowfill.ir.budget import Budget
+from shadowfill.ir.dependences import critical_cycle, precedence_of
 from shadowfill.ir.problem import Bound
 from shadowfill.ir.program import Program
 from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
 from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.lowering.trip_count import trip_count
 from shadowfill.targets.amdgpu.rewrites.lean import Lean, Lightening, can_be_lightened
 from shadowfill.targets.amdgpu.rewrites.loop_site import LoopSite
 from shadowfill.targets.amdgpu.rewrites.writing import with_wait_states, written
@@ -32,9 +36,16 @@ _SHARE_OF_A_TRIAL = 0.2  # for each of two versions, before the better one gets 
 _SECONDS_OF_A_TRIAL = 0.02  # for each instruction; a shorter one tells nothing
 _SHARE_OVER_A_LIMIT = 0.5  # a lean loop may need more registers than the loop as it came
 _SPARE_FOR_EACH_HELD = 4  # with so many VGPRs to spare, the schedule will not miss one
+_LONG_RUN = (
+    8  # trips within which the moves round a loop must pay off, unless it is known or apt to run fewer
+)
 _NAMES = {
+    "addresses": ("address instruction", "address instructions"),
+    "carried": ("copy of a value that lives on", "copies of values that live on"),
     "copies": ("copy", "copies"),
     "invariants": ("invariant instruction", "invariant instructions"),
+    "recurrences": ("recurrence, by a copy", "recurrences, by a copy each"),
+    "reloads": ("reload, by computing again", "reloads, by computing again"),
     "repeats": ("dead or repeated instruction", "dead or repeated instructions"),
     "shifts": ("shift of a bf16 rounding", "shifts of bf16 roundings"),
     "spills": ("spill access", "spill accesses"),
@@ -61,6 +72,12 @@ class Version:
         options = self.scores.options
         return relax(body_of(self.scores.region, self.registers, options), self.registers, options)
 
+    @cached_property
+    def recurrence(self) -> int:
+        """The cycles of the longest one with carried values in their registers. A bound assumes less."""
+        precedence = precedence_of(self.relaxed.problem)
+        return critical_cycle(len(precedence.order), precedence.arcs)[0]
+
     def bound(self, unroll: int = 1) -> Bound:
         found = self.relaxed.unrolled(self.proved or self.relaxed.bound, unroll)
         return replace(found, cycles=found.cycles - self.relaxed.surplus)
@@ -74,13 +91,17 @@ class Versions:
         is_hurried = (
             _SHARE_OF_A_TRIAL * budget.seconds_left < _SECONDS_OF_A_TRIAL * before.region.instructions
         )
-        found = lean_loops(before, registers, budget.part(_SHARE_TO_REMOVE))
+        rewriter = lightening(before, registers)
+        found = rewriter.alternatives(budget.part(_SHARE_TO_REMOVE)) if rewriter else []
         self._withheld = found[0].withheld if found else 0
         spare = registers.sizes["v"] - before.pressure["vgpr"] if found else 0
         is_cheap = found and not registers.asked and found[0].held * _SPARE_FOR_EACH_HELD <= spare
         found = found[: 1 if is_cheap or is_hurried or len(before.region.blocks) > 1 else None]
         self._lean = [_version(before, registers, lean) for lean in found if lean.removed]
-        self._leader = self.given
+        self._leader, leanest = self.given, [*self._lean, self.given][0]
+        if rewriter and _waits_on_itself(leanest) and (lean := rewriter.with_copies()):
+            freer = _version(before, registers, lean)
+            self._lean[:0] = [freer] * (freer.recurrence < leanest.recurrence)
 
     @property
     def _all(self) -> list[Version]:
@@ -192,17 +213,28 @@ class Versions:
         )
 
 
-def lean_loops(before: Scores, registers: RegisterLimits, budget: Budget) -> list[Lean]:
+def lightening(before: Scores, registers: RegisterLimits) -> Lightening | None:
     region, options = before.region, before.options
     kinds = [kind for kind in REMOVALS if not {kind, "all"} & {*options.no_remove}]
     if region.program.is_listing or not (kinds and region.loop and can_be_lightened(site := _site(region))):
-        return []
-    return Lightening(site, registers.sizes, kinds, renames=not options.keep_registers).alternatives(budget)
+        return None
+    is_entered_again = any(nx.has_path(site.flow.graph, index, site.index) for index in site.exits)
+    trips = trip_count(site.flow, region.site.trip, region.blocks) or (1 if is_entered_again else _LONG_RUN)
+    return Lightening(site, registers.sizes, kinds, min(trips, _LONG_RUN), renames=not options.keep_registers)
+
+
+def _waits_on_itself(version: Version) -> bool:
+    """Whether a recurrence is what bounds it, by the objective."""
+    scores = version.scores
+    if scores.options.max_stages == 1 or version.recurrence < version.bound().cycles:
+        return False
+    is_of_unit = scores.has_unit and scores.options.objective == "unit"
+    return not is_of_unit or CLOCKS_PER_SLOT * version.recurrence >= scores.bound.clocks
 
 
 def lean_region(region: Region, lean: Lean) -> Region:
-    bare = region.in_text(written(region.program, _site(region), lean.before, lean.blocks))
-    text = with_wait_states(bare.program, _site(bare))
+    bare = region.in_text(written(region.program, _site(region), lean.before, lean.blocks, lean.after))
+    text = with_wait_states(bare.program, _site(bare), has_new_exits=bool(lean.after))
     return bare if text == bare.program.text else region.in_text(text)
 
 

@@ -18,7 +18,7 @@ from shadowfill.oracle.checker.positions import lost_entries, misplacements, pre
 from shadowfill.oracle.checker.proof import prove
 from shadowfill.oracle.checker.refutation import refute
 from shadowfill.oracle.checker.segments import Side
-from shadowfill.oracle.checker.spill_slots import spills_in_loops, with_slots
+from shadowfill.oracle.checker.spill_slots import slots_in_loops, with_slots
 from shadowfill.oracle.checker.subjects import ORIGINALS_KEPT, Subjects
 from shadowfill.oracle.checker.surroundings import function_pairs, other_differences
 from shadowfill.oracle.checker.unseen import lost_padding
@@ -76,7 +76,7 @@ def _judged(claim: Claim, budget: Budget, refutes: bool) -> Verdict:
 def _with_spills(before: Side, after: Side, claim: Claim, budget: Budget, refutes: bool) -> Verdict:
     """Where spill slots can be taken for registers, that has the last word: spills need not be the same."""
     moving = with_slots(before, after)
-    if moving is None or spills_in_loops(before) == spills_in_loops(after):
+    if moving is None or slots_in_loops(moving[0]) == slots_in_loops(moving[1]):
         verdict = compare(before, after, claim.machine, claim.rules, budget, refutes=refutes)
         if moving is None or verdict.verdict == "ok":
             return verdict

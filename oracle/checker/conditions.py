@@ -10,6 +10,7 @@ from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.identities import simplest
 from shadowfill.oracle.checker.lane_sets import LaneSets, inverted
+from shadowfill.oracle.checker.spill_slots import moved
 from shadowfill.oracle.semantics.amdgpu import results
 from shadowfill.oracle.semantics.operands import NotModelled, Read, whole
 from shadowfill.oracle.semantics.terms import Term, concat, constant, extract, integer, signed
@@ -56,6 +57,8 @@ def normal_results(effects: Effects, read: Read, sets: LaneSets) -> dict[Registe
     if mask_op := _MASK_OP.fullmatch(effects.opcode):
         with suppress(NotModelled):
             return _mask_results(effects, mask_op, read, sets)
+    if sources := moved(effects):
+        return {register: read(source) for register, source in sources.items()}
     values = simplest(effects, read, results(effects, read))
     operands = effects.instruction.operands
     with suppress(NotModelled):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.conditions import EXEC, VCCZ, Condition, condition, is_vector
+from shadowfill.oracle.checker.counters import with_distances
 from shadowfill.oracle.checker.float_flags import may_raise
 from shadowfill.oracle.checker.footprints import Footprint, footprint
 from shadowfill.oracle.checker.forks import Outline
@@ -134,7 +135,8 @@ class Pairing:
             exits = (*zip(old_test.targets, new_test.targets, strict=True),)
         pending = (*(queue.events[index] for index in carried),)
         events = (*(event.effects for event in queue.events),)
-        state = State(old.registers, self.values.merged(old.registers, new.registers), pending)
+        theirs = with_distances(old.registers, self._subjects.counter_pairs.get(before.branch, ()))
+        state = State(theirs, self.values.merged(theirs, new.registers), pending)
         test = old_test.value if old_test else None
         guards = runs[0].guards, runs[1].guards
         return SegmentStep(before, after, events, queue.performed, carried, state, test, exits, guards)

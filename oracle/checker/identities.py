@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
 from shadowfill.oracle.checker.segments import Item, Side, flattened
-from shadowfill.oracle.checker.spill_slots import moved
 from shadowfill.oracle.semantics.operands import NotModelled, Read, whole
 from shadowfill.oracle.semantics.terms import Term, constant, integer, make
 from shadowfill.targets.amdgpu.effects import Effects, Trait
@@ -19,8 +18,6 @@ _DWORD = 1, (False, False, False)  # an operand of one register, without negatio
 
 def simplest(effects: Effects, read: Read, values: dict[Register, Term]) -> dict[Register, Term]:
     """`values` are what the instruction writes."""
-    if sources := moved(effects):
-        return {register: read(source) for register, source in sources.items()}
     if effects.opcode not in ("v_add_u32", "v_perm_b32") or len(values) != 1:
         return values
     ((register, value),) = values.items()

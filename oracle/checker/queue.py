@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator
+from itertools import starmap
 
 from shadowfill.oracle.checker.invariants import Registers
+from shadowfill.oracle.checker.offsets import displaced_inputs
 from shadowfill.oracle.checker.ordering import Event, Ordering, is_fence
 from shadowfill.oracle.checker.segments import Segment, Side
 from shadowfill.oracle.checker.values import Values
@@ -122,6 +124,8 @@ class Queue:
                 faults.append(fault)
             else:
                 return index
+        if (displaced := self._displaced(event, wave)) is not None:
+            return displaced
         if not faults:
             raise self._foreign(event)
         closest = min(faults, key=lambda fault: fault.is_certain)
@@ -130,6 +134,16 @@ class Queue:
             message = f"the registers differ at {event.effects.opcode}, whose effects are not known"
             raise Mismatch("value", line, message, is_certain=False)
         raise closest
+
+    def _displaced(self, event: Event, wave: Wave) -> int | None:
+        """The same access with another offset, and an address that makes up for that."""
+
+        def is_same(old: Term, new: Term) -> bool:
+            counts = wave.lanes_that_count(event.effects, new)
+            return self._values.are_equal(*(select(counts, one, constant(0, one.bits)) for one in (old, new)))
+
+        pairs = ((index, displaced_inputs(other, event)) for index, other in self._pending.items())
+        return next((index for index, inputs in pairs if inputs and all(starmap(is_same, inputs))), None)
 
     def _foreign(self, event: Event) -> Mismatch:
         effects = event.effects

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from shadowfill.oracle.checker.calls import known_calls
+from shadowfill.oracle.checker.counters import counter_pairs
 from shadowfill.oracle.checker.float_flags import shows_exceptions
 from shadowfill.oracle.checker.forks import forks_of
 from shadowfill.oracle.checker.kinds import Kinds
@@ -24,6 +25,7 @@ class Subjects:
     def __init__(self, before: Side, after: Side, machine: Machine):
         self.before, self.after = before, after
         self.kinds = _kinds(before, machine.isa)
+        self.counter_pairs = counter_pairs(before, after)
         self.shows_exceptions = shows_exceptions(before)
         self.twins = Twins(before, after, _forks(before), forks_of(after))
         self.calls = {

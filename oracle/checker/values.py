@@ -33,6 +33,9 @@ class Values:
             message = f"{what} is not proved to be the original's: {answer.reason}"
             raise Mismatch("value", line, message, is_certain=False, value=new)
 
+    def are_equal(self, old: Term, new: Term) -> bool:
+        return old is new or self._compare(old, new, self._budget, refutes=False).status == "proved"
+
     def likeness(self, old: Sequence[Term], new: Sequence[Term]) -> int:
         return sum(
             one is other or unfused(one) is unfused(other) for one, other in zip(old, new, strict=True)

@@ -15,6 +15,7 @@ from shadowfill.oracle.semantics.definitions import exact
 from shadowfill.oracle.semantics.masks import BALLOT, GATHER, bit_by_bit
 from shadowfill.oracle.semantics.replay import Replay, replay, shows_difference
 from shadowfill.oracle.semantics.samples import Sampler, Values
+from shadowfill.oracle.semantics.sums import are_regrouped
 from shadowfill.oracle.semantics.terms import Term, cone, is_call
 from shadowfill.oracle.semantics.witness import Witness, describe
 
@@ -49,6 +50,8 @@ def equal(
         return PROVED
     if before.bits != after.bits:
         return Comparison("unknown", reason="the two values differ in width")
+    if are_regrouped(before, after):
+        return PROVED
     before, after = exact(before), exact(after)
     if before is after or is_contraction(before, after, anywhere=contract):
         return PROVED

@@ -1,4 +1,4 @@
-"""Random loops with work to remove: copies, invariants, repeats, roundings, spills and masked gathers.
+"""Random loops with work to remove: copies, invariants, repeats, roundings, spills, addresses and gathers.
 
     cd tests && python -m fuzz.wasteful_loops --count 10000
 
@@ -7,20 +7,21 @@ does, and so must a mutant of it that the checker passes. With --solve, each is 
 """
 
 import argparse
+import re
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 from random import Random
 
-from fuzz.random_loops import _FIRST, _SCALARS, _Kernel, _padded
+from fuzz.random_loops import _FIRST, _SCALARS, _Branching, _Kernel, _padded
 from fuzz.solve_loops import differs
 
 import shadowfill
 from shadowfill.benchmarks.mutation import mutants
 from shadowfill.flows.amdgpu.regions import read_source, regions_of
 from shadowfill.flows.amdgpu.register_limits import register_limits_for
-from shadowfill.flows.amdgpu.removal import lean_loops, lean_region
+from shadowfill.flows.amdgpu.removal import lean_region, lightening
 from shadowfill.flows.amdgpu.scores import Scores
 from shadowfill.flows.options import Options
 from shadowfill.ir.amdgpu.reader import read_program
@@ -37,35 +38,63 @@ _WASTE = {
     "rounding": 2,
     "gather": 2,
     "spill": 4,
+    "lane_spill": 2,
+    "carried": 3,
+    "address": 3,
+    "counters": 2,
+    "rotating": 1,
 }
 _SECONDS = 60
 _SECONDS_FOR_A_MUTANT = 0.5  # a proof takes a tenth of that, and a failing one far longer
 
 
 class _WastefulKernel(_Kernel):
-    """v7 holds what a NaN rounds to, and s3 a selector."""
+    """v7 holds what a NaN rounds to, s3 a selector, s30 a buffer's start and s[32:35] scratch's descriptor.
+
+    The VGPRs past `end` hold SGPRs in lanes, three counters, and two LDS addresses a constant apart.
+    """
 
     def __init__(self, rng, chip):
         super().__init__(rng, chip)
         self.kinds = {kind: weight / 2 for kind, weight in self.kinds.items()}
-        self.kinds |= {kind: weight for kind, weight in _WASTE.items() if rng.random() < 0.6}
-        if chip == "gfx90a":
-            self.kinds.pop("spill", None)
+        self.kinds |= {kind: weight for kind, weight in _WASTE.items() if rng.random() < 0.5}
+        self.lanes, *self.counting, self.near, self.far = (f"v{self.end + at}" for at in range(6))
+        self.has_counted = False
 
     def text(self, name):
-        fields = "\t.amdhsa_private_segment_fixed_size 32\n\t.amdhsa_enable_private_segment 1\n"
-        end = "\t.end_amdhsa_kernel"
-        return super().text(name).replace(end, fields * ("spill" in self.kinds) + end)
+        fields = {"next_free_vgpr": self.end + 24, "accum_offset": self.end + 8, "next_free_sgpr": 36}
+        more = (
+            {"private_segment_fixed_size": 32, "enable_private_segment": 1} if "spill" in self.kinds else {}
+        )
+        if more and self.chip == "gfx90a":
+            more = {"private_segment_fixed_size": 32, "user_sgpr_private_segment_buffer": 1}
+            more |= {"user_sgpr_count": 4, "system_sgpr_private_segment_wavefront_offset": 1}
+        text = re.sub(rf"\t\.amdhsa_({'|'.join(fields)}) \d+\n", "", super().text(name))
+        lines = "".join(f"\t.amdhsa_{field} {value}\n" for field, value in (fields | more).items())
+        return text.replace("\t.end_amdhsa_kernel", f"{lines}\t.end_amdhsa_kernel")
 
     def entry(self):
-        selector = self.rng.choice(("0x5040100", "0x5040100", "0x1000504", "0x7060100"))
-        slots = [f"scratch_store_dword off, v{_FIRST + at}, off offset:{4 * at}" for at in range(8)]
-        lines = ["v_mov_b32_e32 v7, 0x7fff", f"s_mov_b32 s3, {selector}", *slots * ("spill" in self.kinds)]
-        return super().entry() + lines
+        rng, spills = self.rng, "spill" in self.kinds
+        descriptor = ["s_mov_b64 s[34:35], s[2:3]", "s_add_u32 s32, s0, s5", "s_addc_u32 s33, s1, 0"]
+        lines = [*descriptor, "s_mov_b64 s[0:1], 0"] * (spills and self.chip == "gfx90a") + super().entry()
+        selector = rng.choice(("0x5040100", "0x5040100", "0x1000504", "0x7060100"))
+        lines += ["v_mov_b32_e32 v7, 0x7fff", f"s_mov_b32 s3, {selector}", "s_movk_i32 s30, 0x2000"]
+        lines += [self.slot("store", f"v{_FIRST + at}", at) for at in range(8)] * spills
+        lines += [f"v_writelane_b32 {self.lanes}, {one}, {at}" for at, one in enumerate(_SCALARS)]
+        lines += [f"v_lshl_add_u32 {one}, v0, 2, {4 * rng.randrange(16)}" for one in self.counting]
+        lines += [f"v_and_b32_e32 {self.near}, {rng.choice(('0xfc', '0xfc', '0x1fc'))}, v1"]
+        return [
+            *lines,
+            f"v_{rng.choice(('or_b32', 'add_u32', 'xor_b32'))}_e32 {self.far}, 0x100, {self.near}",
+        ]
+
+    def loop(self):
+        self.has_counted = False
+        return super().loop()
 
     @property
     def has_agprs(self):
-        return super().has_agprs or "parked" in self.kinds
+        return super().has_agprs or "parked" in self.kinds or "carried" in self.kinds
 
     def copy(self):
         rng, first, pair = self.rng, self.source(), self.source(2)
@@ -116,6 +145,7 @@ class _WastefulKernel(_Kernel):
             *lines,
             f"v_perm_b32 {halves[0]}, {halves[0]}, {halves[1]}, s3",
             f"v_xor_b32_e32 {halves[1]}, v0, v4",
+            f"v_add_u32_e32 v{_FIRST}, {halves[0]}, v{_FIRST}",
         ]
 
     def gather(self):
@@ -133,32 +163,98 @@ class _WastefulKernel(_Kernel):
             ),
         ]
 
+    def slot(self, verb, register, at):
+        if self.chip == "gfx90a":
+            return f"buffer_{verb}_dword {register}, off, s[32:35], 0 offset:{4 * at}"
+        operands = f"off, {register}" if verb == "store" else f"{register}, off"
+        return f"scratch_{verb}_dword{'x2' * (':' in register)} {operands}, off offset:{4 * at}"
+
     def spill(self):
-        at = self.rng.randrange(8)
-        store = f"scratch_store_dword off, {self.source()}, off offset:{4 * at}"
-        result = self.rng.choice((self.result(), f"v{_FIRST + at}"))
-        load = f"scratch_load_dword {result}, off, off offset:{4 * at}"
+        size = 1 + (self.chip != "gfx90a" and self.rng.random() < 0.2)
+        at = self.rng.randrange(9 - size)
+        store = self.slot("store", self.source(size), at)
+        load = self.slot("load", self.rng.choice((self.result(size), *[f"v{_FIRST + at}"] * (2 - size))), at)
         return self.rng.choice(([store], [load], [load], [store, *self.plain(), load]))
+
+    def lane_spill(self):
+        rng, at = self.rng, self.rng.randrange(4)
+        store = f"v_writelane_b32 {self.lanes}, {rng.choice(_SCALARS)}, {at}"
+        load = f"v_readlane_b32 {rng.choice(_SCALARS)}, {self.lanes}, {at}"
+        return rng.choice(([store], [load], [load], [store, *self.scalar(), load]))
+
+    def carried(self):
+        kept, own = f"a{self.rng.choice((0, 3, 5, 15))}", self.result()
+        work = f"v_add_u32_e32 {own}, {own}, {self.source()}"
+        return [f"v_accvgpr_read_b32 {own}, {kept}", work, f"v_accvgpr_write_b32 {kept}, {own}"]
+
+    def address(self):
+        rng, lines = self.rng, ["s_lshl_b32 s31, s2, 4"]
+        for base in rng.sample((self.near, self.far), 2):
+            own = f"v{self.place(1)}"
+            lines += [f"v_add_u32_e32 {own}, s31, {base}"]
+            lines += rng.choice(
+                ([], [], [f"v_add3_u32 {own}, {own}, v1, 8"], [f"v_lshlrev_b32_e32 {own}, 1, {own}"])
+            )
+            lines += rng.choice(
+                (
+                    [f"ds_read_b32 {own}, {own} offset:{rng.choice((0, 256, 65400))}"],
+                    [f"ds_read2_b32 {self.result(2)}, {own} offset0:{rng.choice((0, 64, 200))} offset1:70"],
+                    [f"ds_write_b32 {own}, {self.source()}"],
+                    [f"global_load_dword {own}, {own}, s[4:5]"],
+                )
+            )
+            lines += [f"v_xor_b32_e32 {own}, {self.source()}, v0"] * (rng.random() < 0.7)
+        return lines
+
+    def counters(self):
+        if self.has_counted and self.rng.random() < 0.8:
+            return self.plain()
+        rng, step, self.has_counted = self.rng, self.rng.choice((4, 64, "s4")), True
+        steps = [f"v_add_u32_e32 {one}, {rng.choice((*[step] * 5, 8))}, {one}" for one in self.counting]
+        loads = [
+            [f"v_lshlrev_b32_e32 {own}, 1, {one}", f"global_load_dword {own}, {own}, s[4:5]"]
+            for one in self.counting
+            if (own := self.result())
+        ]
+        loads[0] += [f"v_xor_b32_e32 v{_FIRST}, {self.counting[0]}, {self.source()}"] * rng.randrange(2)
+        pieces = [*loads, *([one] for one in steps)]
+        pieces = rng.choice((pieces, pieces[::-1], rng.sample(pieces, len(pieces))))
+        return [line for piece in pieces for line in piece]
+
+    def rotating(self):
+        own = f"v{self.place(1)}"
+        write = [f"v_add_u32_e32 {own}, s30, v1", f"ds_write_b32 {own}, {self.source()}"]
+        flip = f"s_xor_b32 s30, s30, {self.rng.choice(('0x6000', '0x6000', '4'))}"
+        return [*write, flip, f"v_add_u32_e32 {own}, s30, v1", f"ds_read_b32 {own}, {own}", *self.barrier()]
+
+
+class _WastefulBranching(_WastefulKernel, _Branching):
+    pass
 
 
 def wasteful_kernel(seed):
     rng = Random(seed)
-    chip = rng.choice(sorted(CHIPS))
-    return _padded(_WastefulKernel(rng, chip).text(f"loop{seed}"), chip)
+    chip, kind = rng.choice(sorted(CHIPS)), _WastefulBranching if seed % 4 == 2 else _WastefulKernel
+    return _padded(kind(rng, chip).text(f"loop{seed}"), chip)
 
 
-def lean_texts(text, **options):
+def lean_texts(text, with_copies=False, **options):
     """Each version of the first loop from which something is removed, with what is."""
     options = Options(**options)
     program, machine = read_source("k.s", text, options)
     region = regions_of(machine, program, None)[0]
-    found = lean_loops(Scores(region, options), register_limits_for(region, options), Budget.of(_SECONDS))
+    rewriter = lightening(Scores(region, options), register_limits_for(region, options))
+    found = rewriter.alternatives(Budget.of(_SECONDS)) if rewriter else []
+    found[:0] = filter(None, [rewriter.with_copies()] if rewriter and with_copies else [])
     return [(lean_region(region, lean).program.text, lean.removed) for lean in found if lean.removed]
 
 
 def judged(seed, tally, *, solves=False):
     """The texts that were passed and are wrong, each with why. `tally` counts what happened."""
     before, options = wasteful_kernel(seed), {"keep_registers": seed % 8 == 7}
+    options["no_remove"] = ("spills",) * (seed % 7 == 0)  # so that reloads are left to compute again
+    if seed % 3 == 0:  # only the registers that it has
+        options["limits"] = {"vgpr": 8, "agpr": 16 * (seed % 2), "sgpr": 36}
     program, machine = read_source("k.s", before, Options())
 
     def passes(text, seconds=_SECONDS):
@@ -167,9 +263,10 @@ def judged(seed, tally, *, solves=False):
 
     tally["loops"] += 1
     passed = []
-    for text, removed in lean_texts(before, **options)[:1]:
+    for text, removed in lean_texts(before, with_copies=seed % 5 < 2, **options)[:1]:
         if not passes(text):
             tally["set aside"] += 1
+            print(f"seed {seed}: set aside")
             continue
         tally.update(["made lean", *removed])
         mutant = next(mutants(read_program(text), machine, seed), None)
@@ -179,7 +276,8 @@ def judged(seed, tally, *, solves=False):
     if solves:
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder) / "k.s").write_text(before)
-            result = shadowfill.solve(path, time_limit=3, workers=1, seed=seed, **options)
+            result = shadowfill.solve(path, time_limit=3, workers=1, seed=seed, **options | {"limits": {}})
+        tally["told apart"] += "pairs_apart" in result.loops[0].details
         tally["solved lean"] += "removed" in result.loops[0].details
         passed.append(result.text)
     return [(text, why) for text in passed if (why := differs(before, text, may_drop_loads=True))]

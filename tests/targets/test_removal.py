@@ -4,69 +4,22 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from fuzz.random_loops import _padded
 from fuzz.solve_loops import differs
 from fuzz.wasteful_loops import judged, lean_texts
+from lean_loops import changed, in_loop, kernel, lean, verdict
 
 import shadowfill
 from shadowfill.flows.amdgpu import removal
 from shadowfill.ir.amdgpu.reader import read_program
 from shadowfill.ir.budget import Budget
-from shadowfill.ir.loops import innermost_loops
-from shadowfill.oracle.checker import Rules, check
 from shadowfill.oracle.checker.identities import simplest
 from shadowfill.oracle.semantics.amdgpu import results
 from shadowfill.oracle.semantics.equality import equal
 from shadowfill.oracle.semantics.terms import constant, symbol
 from shadowfill.targets.amdgpu.machine import load_machine
-from shadowfill.toolchain.assembler import assemble, read_assembly
 from shadowfill.toolchain.hazard_judge import new_complaints
 
 PRODUCTION = Path(__file__).parents[2] / "benchmarks" / "production"
-
-
-def kernel(body, before="", after="", chip="gfx942", vgprs=16):
-    """Statements are set apart by `;`. The loop's result is v2, and v1 is an address."""
-    code = f"""s_load_dword s2, s[0:1], 0x0; s_mov_b64 s[4:5], 0x1000; v_lshlrev_b32_e32 v1, 2, v0
-        v_add_u32_e32 v2, 77, v0; v_mul_u32_u24_e32 v3, 0x12345, v2; {before}; s_waitcnt lgkmcnt(0); .Lk:
-        {body}; s_sub_u32 s2, s2, 1; s_cmp_lg_u32 s2, 0; s_cbranch_scc1 .Lk; {after}
-        global_store_dword v1, v2, s[4:5] offset:2048; s_endpgm"""
-    fields = f"""next_free_vgpr {vgprs + 4}; accum_offset {vgprs}; next_free_sgpr 16
-        group_segment_fixed_size 65536; private_segment_fixed_size 16"""
-
-    def lines(text):
-        return [line.strip() for line in text.replace(";", "\n").splitlines() if line.strip()]
-
-    head = [f'.amdgcn_target "amdgcn-amd-amdhsa--{chip}"', ".text", ".type k,@function", "k:"]
-    tail = [".rodata", ".p2align 6", ".amdhsa_kernel k", *(f".amdhsa_{field}" for field in lines(fields))]
-    return _padded("\n".join([*head, *lines(code), *tail, ".end_amdhsa_kernel", ""]), chip)
-
-
-def verdict(before, after):
-    old, new = (read_assembly(text, "k.s", None) for text in (before, after))
-    return check(old, new, load_machine(old.cpu), Rules(), Budget.of(600), refutes=False).verdict
-
-
-def in_loop(text):
-    (function,) = read_program(text).functions
-    blocks = max((loop.blocks for loop in innermost_loops(function)), key=len)
-    return Counter(
-        one.mnemonic.removesuffix("_e32") for index in blocks for one in function.blocks[index].instructions
-    )
-
-
-def lean(text, **options):
-    """The leanest version, once the checker, the emulator and the assembler have passed it."""
-    (after, removed), *_ = lean_texts(text, **options)
-    assert verdict(text, after) == "ok"
-    assert differs(text, after) is None
-    assemble(after, read_program(text).cpu)
-    return after, removed
-
-
-def changed(text, old, new):
-    assert old in text
-    return text.replace(old, new)
 
 
 PARKED = """v_accvgpr_write_b32 a0, v3; v_mul_u32_u24_e32 v3, 3, v2; v_xor_b32_e32 v2, v3, v2
@@ -77,8 +30,6 @@ ROUNDING = """v_cmp_lt_u32_e32 vcc, v2, v3; v_lshrrev_b32_e32 v4, 16, v2; v_cndm
     v_cmp_gt_u32_e32 vcc, 40, v0; v_lshrrev_b32_e32 v5, 16, v3; v_cndmask_b32_e32 v5, v6, v5, vcc
     v_perm_b32 v4, v5, v4, s6; v_add_u32_e32 v2, v4, v2; v_add_u32_e32 v3, v2, v3"""
 CONSTANTS = "v_mov_b32_e32 v6, 0x7fff; s_mov_b32 s6, 0x5040100"
-SPILL = "scratch_store_dword off, v3, off offset:4"
-RELOAD = "scratch_load_dword v4, off, off offset:4; v_add_u32_e32 v2, v4, v2"
 GATHER = """v_cmp_lt_u32_e32 vcc, v2, v3; v_mov_b32_e32 v4, 0; v_mov_b32_e32 v5, v4
     s_and_saveexec_b64 s[6:7], vcc; s_cbranch_execz .Lskip; global_load_dwordx2 v[4:5], v1, s[4:5]
     .Lskip:; s_or_b64 exec, exec, s[6:7]; v_add3_u32 v2, v2, v4, v5"""
@@ -119,7 +70,7 @@ def test_an_invariant_gets_a_register_of_its_own():
 
 def test_an_invariant_stays_where_the_limit_leaves_it_no_register():
     text = kernel(f"{INVARIANT}; v_add_u32_e32 v3, v0, v3", after="v_xor_b32_e32 v2, v3, v2", vgprs=8)
-    assert lean_texts(text, limits={"vgpr": 5}) == []
+    assert lean_texts(text, limits={"vgpr": 5, "agpr": 0}) == []
     assert lean(text, limits={"vgpr": 6})[1] == {"invariants": 1}
 
 
@@ -194,46 +145,54 @@ def test_z3_proves_the_checkers_rules(selector):
     assert changes == 2
 
 
-def test_a_reload_of_what_does_not_change_leaves_the_loop():
-    after, removed = lean(kernel(RELOAD, SPILL))
-    assert (removed, in_loop(after)["scratch_load_dword"]) == ({"spills": 1}, 0)
+CARRIED = "v_accvgpr_read_b32 v4, a0; v_add_u32_e32 v4, v4, v3; v_accvgpr_write_b32 a0, v4"
+INTO_AGPR, OUT_OF_AGPR = "v_accvgpr_write_b32 a0, v2", "v_accvgpr_read_b32 v2, a0"
 
 
-def test_a_value_spilled_within_an_iteration_is_held_and_other_waits_count_anew():
-    body = f"""global_load_dword v5, v1, s[4:5]; v_mul_u32_u24_e32 v3, 3, v2; {SPILL}
-        v_add_u32_e32 v3, v5, v2; v_xor_b32_e32 v2, v3, v2; {RELOAD}"""
-    text = kernel(body)
-    assert "vmcnt(1)" in text
+def test_a_sum_that_is_carried_in_an_agpr_moves_to_a_vgpr_and_back():
+    text = kernel(CARRIED, INTO_AGPR, OUT_OF_AGPR)
     after, removed = lean(text)
-    assert removed == {"spills": 2}
-    assert "scratch" not in after.partition(".rodata")[0]
+    assert removed == {"carried": 2}
+    assert not any("accvgpr" in name for name in in_loop(after))
+    assert (
+        verdict(text, changed(after, "put back\n\tv_accvgpr_write_b32 a0", "\nv_accvgpr_write_b32 a1"))
+        != "ok"
+    )
+    assert lean_texts(text, no_remove=("carried",)) == lean_texts(text, keep_registers=True) == []
 
 
-def test_a_slot_that_the_loop_changes_or_the_code_after_it_reads_is_kept():
-    carried = kernel(f"{RELOAD}; v_add_u32_e32 v3, v2, v3; {SPILL}", SPILL)
-    assert lean_texts(carried) == []
-    head, _, tail = carried.rpartition(SPILL + "\n")
-    assert verdict(carried, head + tail) != "ok"
-    read_later = kernel(f"v_add_u32_e32 v3, 1, v3; {SPILL}; {RELOAD}", after=RELOAD)
-    assert in_loop(lean(read_later)[0])["scratch_store_dword"] == 1
+def test_every_way_out_puts_values_back_and_the_way_past_the_loop_does_not():
+    past = f"{INTO_AGPR}; s_waitcnt lgkmcnt(0); s_cmp_eq_u32 s2, 2; s_cbranch_scc1 .Lpast"
+    body = f"{CARRIED}; s_cmp_eq_u32 s2, 4; s_cbranch_scc1 .Lside; v_add_u32_e32 v3, 1, v3"
+    rest = f".Lpast:; v_add_u32_e32 v3, 5, v3; .Lside:; {OUT_OF_AGPR}; v_xor_b32_e32 v2, v3, v2"
+    after, removed = lean(kernel(body, past, rest))
+    assert (removed, after.count("put back")) == ({"carried": 2}, 2)
 
 
-def test_scratch_that_a_register_addresses_has_no_slots():
-    indexed = "v_and_b32_e32 v5, 4, v2; scratch_store_dword v5, v2, off"
-    text = kernel(f"{indexed}; {RELOAD}", SPILL)
-    assert lean_texts(text) == []
-    load = "scratch_load_dword v4, off, off offset:4\n"
-    assert verdict(text, changed(changed(text, load, ""), ".Lk:", f"{load}.Lk:")) != "ok"
+def test_a_copy_that_only_the_code_after_the_loop_needs_runs_there():
+    body = "v_add_u32_e32 v3, v2, v3; v_mov_b32_e32 v5, v3; v_xor_b32_e32 v2, v3, v2"
+    after, removed = lean(kernel(body, after="v_add3_u32 v2, v2, v3, v5"))
+    assert (removed, in_loop(after)["v_mov_b32"]) == ({"carried": 1}, 0)
 
 
-def test_a_spill_under_a_narrower_mask_leaves_the_other_lanes_of_its_slot():
-    masked = f"""v_cmp_lt_u32_e32 vcc, 7, v0; v_add_u32_e32 v3, 1, v3; s_and_saveexec_b64 s[6:7], vcc; {SPILL}
-        s_or_b64 exec, exec, s[6:7]; {RELOAD}"""
-    text = kernel(masked, SPILL)
-    assert not any("spills" in removed for _, removed in lean_texts(text))
-    forwarded = changed(text, "scratch_load_dword v4, off, off offset:4", "v_mov_b32_e32 v4, v3")
-    assert verdict(text, forwarded) != "ok"
-    assert differs(text, forwarded)
+def test_no_moves_are_put_round_a_loop_that_is_too_short_to_pay_for_them():
+    body = "v_mfma_f32_4x4x4_16b_f16 a[0:3], v[0:1], v[0:1], a[0:3]; " + CARRIED
+    before = "; ".join(f"v_accvgpr_write_b32 a{number}, v2" for number in range(4))
+    assert lean(kernel(body, before, OUT_OF_AGPR))[1] == {"carried": 2}
+    assert lean_texts(kernel(body, f"{before}; s_waitcnt lgkmcnt(0); s_mov_b32 s2, 2", OUT_OF_AGPR)) == []
+
+
+def test_a_value_that_the_loop_leaves_alone_makes_way_in_an_agpr():
+    text = kernel(f"{INVARIANT}; v_add_u32_e32 v2, v0, v2", after="v_xor_b32_e32 v2, v3, v2", vgprs=8)
+    after, removed = lean(text, limits={"vgpr": 5})
+    assert removed == {"invariants": 1}
+    assert "v_accvgpr_write_b32 a0, v3" in after.partition(".Lk:")[0]
+
+
+def test_no_matrix_op_gets_a_register_whose_lanes_once_held_sgprs():
+    before = "v_writelane_b32 v4, s4, 3; " + "; ".join(f"v_accvgpr_write_b32 a{n}, v2" for n in range(4))
+    body = "v_mfma_f32_4x4x4_16b_f16 a[0:3], v[0:1], v[0:1], a[0:3]; " + CARRIED.replace("v4", "v9")
+    assert lean(kernel(body, before, OUT_OF_AGPR))[1] == {"carried": 2}
 
 
 @pytest.mark.parametrize(("chip", "move"), [("gfx942", "v_mov_b64"), ("gfx90a", "v_pk_mov_b32")])
@@ -291,6 +250,15 @@ def test_solve_says_what_went_and_no_bound_is_beaten(solve):
     assert "removed" not in plain.details
     assert analyzed.lower_bound <= loop.cycles < plain.lower_bound
     assert "after the removal of copies" in analyzed.limited_by
+
+
+def test_a_copy_lets_the_next_load_start_before_the_index_of_this_one_is_read(solve):
+    body = """global_load_dwordx4 v[4:7], v1, s[4:5]; v_xor_b32_e32 v4, v4, v1
+        v_add_u32_e32 v2, v4, v2; v_add_u32_e32 v1, 256, v1"""
+    text = kernel(body)
+    (free,), (tied,) = (solve(text, max_stages=2, no_remove=off).loops for off in ([], ["recurrences"]))
+    assert free.details["removed"] == {"recurrences": 1}
+    assert free.lower_bound <= free.cycles < 0.6 * tied.cycles
 
 
 def test_the_loop_as_it_came_is_solved_if_the_checker_refuses_the_lean_one(solve, monkeypatch):

@@ -21,7 +21,7 @@ from shadowfill.targets.amdgpu.lowering.pressure import SETS
 from shadowfill.targets.amdgpu.lowering.site import Site, is_opaque
 from shadowfill.targets.amdgpu.lowering.waits import WaitFinder, Waits, edges_of_kept_waits, waits_to_keep
 from shadowfill.targets.amdgpu.lowering.webs import Webs
-from shadowfill.targets.amdgpu.lowering.whole_wave import whole_wave_registers
+from shadowfill.targets.amdgpu.lowering.whole_wave import spoilt_registers, whole_wave_registers
 from shadowfill.targets.amdgpu.occupancy import registers_named
 
 
@@ -62,7 +62,7 @@ def lower(site: Site, freedom: Freedom, prove: SplitProver) -> Lowered:
     loading = {
         register for effects, _ in in_flight if Trait.LOAD in effects.traits for register in effects.writes
     }
-    live_in = inputs | loading | (live_out - written)
+    live_in = inputs | loading | (live_out - written) | spoilt_registers(site)
     at_end = live_out | inputs if site.is_loop else live_out
     cells = (
         lift(site.code, at_end, whole_wave_registers(site), freedom.use_agprs) if freedom.rename else Cells()

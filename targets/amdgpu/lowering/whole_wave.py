@@ -36,6 +36,15 @@ def whole_wave_registers(site: Site) -> WholeWave:
     return {effects: _EVERY if effects in masked else defined for effects in crossing}
 
 
+@lru_cache(maxsize=4)
+def spoilt_registers(site: Site) -> frozenset[Register]:
+    """Those of a kernel whose lanes that are off hold something, which a value put there would take on."""
+    if not site.function.descriptor or not whole_wave_registers(site):
+        return frozenset()
+    written = {register for effects in site.code for register in effects.writes}
+    return frozenset(_written_whole(ControlFlow(site.function, site.blocks))) - written
+
+
 def _track(covering: set[Register], effects: Effects, _: int) -> None:
     """Takes the code to be structured, so that the mask of an `else`, or of the lanes that have left a loop,
     brings all lanes back. The checker proves that.

@@ -8,13 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import count
+from itertools import count, starmap
 
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.effects import Role, Trait
+from shadowfill.targets.amdgpu.lowering.dataflow import is_vector
 from shadowfill.targets.amdgpu.rewrites.lifting import FILES, accumulates_in_place
-from shadowfill.targets.amdgpu.rewrites.ssa import Operation, Port, SsaLoop, Word
+from shadowfill.targets.amdgpu.rewrites.ssa import Operation, Port, SsaLoop, Word, is_loose
 
 FILE_SPAN = 1024
 _SPECIAL = count(len(FILES) * FILE_SPAN)
@@ -42,8 +43,9 @@ def span(first: int, last: int) -> int:
 def lives(loop: SsaLoop) -> dict[Word, int]:
     born: dict[Word, int] = {}
     last: dict[Word, int] = {}
-    moment = loop_start = 0
+    moment, starts = 0, []
     for stretch in loop.stretches:
+        starts.append(moment)
         born |= dict.fromkeys(stretch.start.values(), moment)
         loading: dict[Word, list[Word]] = {}  # a load holds all its registers until one of them is read
         for operation in stretch.operations:
@@ -60,8 +62,7 @@ def lives(loop: SsaLoop) -> dict[Word, int]:
         moment += 2
         last |= dict.fromkeys((*stretch.end.values(), *loading), moment)
         moment += 2
-        loop_start = loop_start or moment
-    last |= {word: moment for word in loop.invariant if word in loop.kept or last.get(word, 0) >= loop_start}
+    last |= {word: max(last[word], starts[-1]) for word in loop.invariant if last.get(word, 0) >= starts[1]}
     return {word: span(first, max(first, last.get(word, 0))) for word, first in born.items()}
 
 
@@ -96,12 +97,13 @@ class Clusters:
         self.bound, self.lives, self._sizes = Cluster(), lives(loop), sizes
         self.of: dict[Word, tuple[Cluster, int]] = {}
         # Copies of one word may share a register.
-        self.content: dict[Word, Word] = {}
-        for operation in loop.operations:
-            self.content |= {result: self.content.get(source, source) for result, source in operation.copied}
+        self.copied = {result: source for each in loop.operations for result, source in each.copied}
+        if len(leaving := [each for each in loop.inner if loop.exit in each.successors]) == 1:
+            self.copied |= {word: leaving[0].end[name] for name, word in loop.stretches[-1].start.items()}
+        self._loose: dict[Register, Word] = {}
         held = (item for each in loop.stretches for side in (each.start, each.end) for item in side.items())
         self.is_possible = (
-            all(self._put(word, self.bound, place_of(register)) for register, word in held)
+            all(starmap(self._add_passed, held))
             and all(map(self._add, loop.operations))
             and not any(self._clash(words, words) for each in self.all() for words in each.cells.values())
         )
@@ -111,14 +113,15 @@ class Clusters:
 
     def merge(self, word: Word, same: Word) -> bool:
         """Lets an earlier word of the `same` value serve for this one, if the two can share a register."""
-        life, content = self.lives[word], self.content.get(word, word)
+        life, source = self.lives[word], self.copied.get(word)
         start = (self.lives[same] & -self.lives[same]).bit_length() - 1
-        self.content[word] = self.content.get(same, same)
+        self.copied[word] = same
         if self.prolong(word, span(start, life.bit_length() - 1)):
             if self._put(word, *self.of[same], tests=True):
                 return True
             self.lives[word] = life
-        self.content[word] = content
+        del self.copied[word]
+        self.copied |= {word: source} if source else {}
         return False
 
     def prolong(self, word: Word, moments: int) -> bool:
@@ -127,6 +130,13 @@ class Clusters:
         if is_refused := self._clash([word], cluster.cells[offset]):
             self.lives[word] = life
         return not is_refused
+
+    def _add_passed(self, register: Register, word: Word) -> bool:
+        if not is_loose(register):
+            return self._put(word, self.bound, place_of(register))
+        first = self._loose.setdefault(register, word)
+        files = frozenset("va" if is_vector(word.home) else "s")
+        return self._put(word, *self.of.get(first, (Cluster({}, files), 0)))
 
     def _add(self, operation: Operation) -> bool:
         effects = operation.effects
@@ -192,7 +202,10 @@ class Clusters:
     def _clash(self, words: list[Word], others: list[Word]) -> bool:
         held: dict[Word, int] = defaultdict(int)
         for word in {*words, *others} if len(words) + len(others) > 1 else ():
-            held[self.content.get(word, word)] |= self.lives[word]
+            original = word
+            while original in self.copied:
+                original = self.copied[original]
+            held[original] |= self.lives[word]
         taken = 0
         for life in held.values():
             if taken & life:

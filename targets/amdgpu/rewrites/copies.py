@@ -8,14 +8,15 @@ from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.machine import Machine
 from shadowfill.targets.amdgpu.packed import halves, modifier_bit
 from shadowfill.targets.amdgpu.rewrites.clusters import Clusters
-from shadowfill.targets.amdgpu.rewrites.lifting import FILES, lift
+from shadowfill.targets.amdgpu.rewrites.lifting import FILES, copy_of, lift, making
 from shadowfill.targets.amdgpu.rewrites.ssa import Edit, Operation, SsaLoop, Word
 
 _SELECTORS = ("op_sel", "op_sel_hi")
 
 
-def coalesced(loop: SsaLoop, clusters: Clusters) -> Iterator[Edit]:
-    for operation in loop.body:
+def coalesced(loop: SsaLoop, clusters: Clusters, *, outside: bool = False) -> Iterator[Edit]:
+    """The copies within the loop, or else those `outside` it."""
+    for operation in loop.frame if outside else loop.body:
         if operation.copied and all(clusters.merge(*pair) for pair in operation.copied):
             yield Edit(dict(operation.copied))
 
@@ -23,7 +24,7 @@ def coalesced(loop: SsaLoop, clusters: Clusters) -> Iterator[Edit]:
 def repeated(loop: SsaLoop, clusters: Clusters) -> Iterator[Edit]:
     """Within a stretch. VCC and SCC are too scarce to hold a result for longer."""
     same: dict[Word, Word] = {}
-    for stretch in loop.stretches[1:]:
+    for stretch in loop.inner:
         known: dict[Hashable, Operation] = {}
         for operation in stretch.operations:
             if not operation.is_pure or operation.copied:
@@ -93,7 +94,10 @@ def _with_other_half(user: Operation, word: Word, machine: Machine) -> Operation
 
 
 def unpacked(loop: SsaLoop, machine: Machine, worth: float) -> Edit:
-    """Packed ops in halves, which need no pairs, where at least `worth` copies serve to make the pairs."""
+    """Packed ops in halves, which need no pairs, where at least `worth` copies serve to make the pairs.
+
+    So are the moves of pairs that nothing needs as a pair then.
+    """
     parts = {each: found for each in loop.body if (found := _halves(each, machine))}
     copies = dict.fromkeys(parts, 0.0)
     for copy in loop.body:
@@ -104,7 +108,18 @@ def unpacked(loop: SsaLoop, machine: Machine, worth: float) -> Edit:
                 for each in filter(None, served):
                     copies[each] += 1 / len(served)
                 break
-    return Edit(replaced={each: parts[each] for each, count in copies.items() if count >= worth})
+    replaced = {each: parts[each] for each, count in copies.items() if count >= worth}
+
+    def needs_pair(user: Operation | None, word: Word) -> bool:
+        ports = user.ports if user and user not in replaced and not user.copied else ()
+        return not user or any(word in port.reads and len(port.reads) > 1 for port in ports)
+
+    for copy in loop.body:
+        is_free = len(copy.copied) > 1 and all(port.files for port in copy.ports)
+        if is_free and not any(needs_pair(user, word) for word in copy.results for user in loop.users[word]):
+            line = copy.effects.instruction.line
+            replaced[copy] = [copy_of(machine, source, result, line) for result, source in copy.copied]
+    return Edit(replaced=replaced)
 
 
 def _halves(packed: Operation, machine: Machine) -> list[Operation]:
@@ -120,7 +135,4 @@ def _halves(packed: Operation, machine: Machine) -> list[Operation]:
     if not is_free or set(held.values()) != set(sources) or not (instructions := halves(packed.effects)):
         return []
     parts = [lift(machine.decode(instruction), dict(held)) for instruction in instructions]
-    return [
-        replace(part, ports=(part.ports[0]._replace(writes=(result,)), *part.ports[1:]))
-        for part, result in zip(parts, packed.results, strict=True)
-    ]
+    return [*map(making, parts, packed.results)]

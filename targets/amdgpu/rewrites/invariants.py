@@ -15,7 +15,7 @@ from shadowfill.targets.amdgpu.rewrites.ssa import Edit, SsaLoop
 def hoisted(loop: SsaLoop, clusters: Clusters, *, vectors: bool) -> Iterator[Edit]:
     """The results of each then hold a register for the whole loop: a vector one only with `vectors`."""
     invariant, at_entry = set(loop.invariant), loop.stretches[0].start
-    moments = whole_loop(loop, clusters)
+    moments = whole_loop(loop)
     for operation in loop.body:
         if not operation.is_pure or not invariant.issuperset(operation.sources):
             continue
@@ -30,11 +30,10 @@ def hoisted(loop: SsaLoop, clusters: Clusters, *, vectors: bool) -> Iterator[Edi
             yield Edit(replaced={operation: ()}, before=[operation])
 
 
-def whole_loop(loop: SsaLoop, clusters: Clusters) -> int:
-    """The moments from the end of the code in front of it."""
-    end = max(map(int.bit_length, clusters.lives.values()), default=0)
+def whole_loop(loop: SsaLoop) -> int:
+    """The moments from the end of the code in front of it to the start of that behind it."""
     start = 2 * len(loop.stretches[0].operations) + 2
-    return span(start, max(start, end))
+    return span(start, start + 2 + 2 * len(loop.body) + 4 * len(loop.inner))
 
 
 def wait_for(site: LoopSite, registers: frozenset[Register]) -> list[str]:

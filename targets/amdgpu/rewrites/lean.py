@@ -1,40 +1,29 @@
 """Applies the rewrites one after another, each as far as the registers allow."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from shadowfill.ir.amdgpu.syntax import parse_instruction
 from shadowfill.ir.budget import Budget
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.lowering.dataflow import is_vector
 from shadowfill.targets.amdgpu.lowering.site import is_opaque
-from shadowfill.targets.amdgpu.rewrites.clusters import Clusters
-from shadowfill.targets.amdgpu.rewrites.copies import coalesced, repeated, reselected, unpacked
-from shadowfill.targets.amdgpu.rewrites.invariants import hoisted, wait_for
+from shadowfill.targets.amdgpu.rewrites.invariants import wait_for
 from shadowfill.targets.amdgpu.rewrites.lifting import lift_loop
 from shadowfill.targets.amdgpu.rewrites.loop_site import LoopSite
+from shadowfill.targets.amdgpu.rewrites.passes import Pass, Passes
 from shadowfill.targets.amdgpu.rewrites.placing import Placed, placed
-from shadowfill.targets.amdgpu.rewrites.rounding import unshifted
-from shadowfill.targets.amdgpu.rewrites.spills import (
-    has_spills,
-    recounted,
-    slots_of,
-    unspilled,
-    with_reload_waits,
-    without_dead_stores,
-)
+from shadowfill.targets.amdgpu.rewrites.recounting import recounted, with_reload_waits
+from shadowfill.targets.amdgpu.rewrites.recurrences import decoupled
 from shadowfill.targets.amdgpu.rewrites.ssa import Edit, SsaLoop
 from shadowfill.targets.amdgpu.rewrites.wide_moves import with_wide_copies, with_wide_zeros
 from shadowfill.targets.amdgpu.rewrites.writing import spelled
 
-_PACKED_BESIDE_MATRIX = 1.5  # instructions that a packed op is worth where it may have to be split anyway
-
 
 @dataclass(frozen=True)
 class Lean:
-    """A loop's new `blocks` without `s_nop`s, others whose waits change, and the code to run `before` it.
+    """A loop's new `blocks` without `s_nop`s, others whose waits change, and code `before` and `after` it.
 
     `removed` counts instructions by kind. `withheld` more would go if there were registers for it.
     `held` are the vector registers that hoisted values take.
@@ -42,23 +31,16 @@ class Lean:
 
     before: Sequence[Effects]
     blocks: Mapping[int, Sequence[Effects]]
+    after: Sequence[Effects]
     removed: Mapping[str, int]
     withheld: int
     held: int
 
 
 @dataclass(frozen=True)
-class _Pass:
-    """`prepare` changes the loop so that more edits are possible. It is undone unless that pays."""
-
-    kind: str
-    edits: Callable[[SsaLoop, Clusters], Iterable[Edit]]
-    prepare: Callable[[SsaLoop], Edit] | None = None
-    finish: Callable[[SsaLoop], SsaLoop] | None = None
-
-    def applied(self, loop: SsaLoop, edits: Sequence[Edit]) -> SsaLoop:
-        loop = loop.edited(edits) if edits else loop
-        return self.finish(loop) if self.finish else loop
+class _Step:
+    loop: SsaLoop
+    removed: Counter[str]
 
 
 def can_be_lightened(site: LoopSite) -> bool:
@@ -68,111 +50,113 @@ def can_be_lightened(site: LoopSite) -> bool:
 
 
 class Lightening:
-    """For one loop. `sizes` are the registers of each file that may be used."""
+    """For one loop. `sizes` are the registers of each file that may be used.
 
-    def __init__(self, site: LoopSite, sizes: Mapping[str, int], kinds: Collection[str], *, renames: bool):
-        self._site, self._sizes, self._kinds, self._renames = site, sizes, kinds, renames
-        self._has_spills = has_spills(site)
-        has_matrix = any(Trait.MATRIX in effects.traits for effects in site.code)
-        self._packed = _PACKED_BESIDE_MATRIX if has_matrix and site.machine.isa != "gfx90a" else 1
+    The code in front of the loop and behind it must have paid off after so many `trips`.
+    """
+
+    def __init__(
+        self, site: LoopSite, sizes: Mapping[str, int], kinds: Collection[str], trips: int, *, renames: bool
+    ):
+        self._site, self._sizes, self._kinds, self._trips = site, sizes, kinds, trips
+        self._passes = Passes(site, sizes, kinds, renames=renames)
+        self._given = lift_loop(site, {index: site.blocks[index] for index in site.trip}, renames=renames)
+        self._renames = renames
+        self._leanest: tuple[_Step, int] | None = None
 
     def alternatives(self, budget: Budget) -> list[Lean]:
         """The leanest first; then, if it holds more vector registers, one that hoists no vector."""
-        site, removed = self._site, Counter[str]()
-        given = {index: site.blocks[index] for index in site.trip}
-        loop = lift_loop(site, given, renames=self._renames)
-        if "repeats" in self._kinds:
-            loop = self._counted(loop, loop.edited(()), "repeats", removed)
-        if "copies" in self._kinds and (widened := with_wide_zeros(site)) != given:
-            wide = lift_loop(site, widened, renames=self._renames).edited(())
-            loop = self._counted(loop, wide, "copies", removed) if len(wide.body) < len(loop.body) else loop
-        passes = [each for each in self._passes() if each.kind in self._kinds]
-        steps = [(loop, removed)]
-        for each in passes:
-            steps.append(self._after(each, *steps[-1]))
-        fewest = len(steps[-1][0].body)
-        if not (last := placed(steps[-1][0], self._sizes)):
-            steps, last = steps[:1], placed(loop, self._sizes)
-            for each in passes if last else ():
-                step, last = self._as_far_as_fits(each, *steps[-1], budget) or (steps[-1], last)
+        steps = [self._first_step()]
+        for each in self._passes.plain:
+            steps.append(self._after(each, steps[-1]))
+        fewest = len(steps[-1].loop.body)
+        if not (last := self._placed(steps[-1].loop)):
+            steps, last = steps[:1], self._placed(steps[0].loop)
+            for each in self._passes.under_pressure if last else ():
+                step, last = self._as_far_as_fits(each, steps[-1], budget) or (steps[-1], last)
                 steps.append(step)
         if not last:
             return []
-        found = [self._lean(last, steps[-1][1], fewest)]
-        may_differ = passes and passes[-1].kind == "invariants" and found[0].held
-        if may_differ and steps[-2][0] is not steps[-1][0] and (frugal := placed(steps[-2][0], self._sizes)):
-            found.append(self._lean(frugal, steps[-2][1], fewest))
+        self._leanest = _Step(last.loop, steps[-1].removed), fewest
+        found = [self._lean(last, steps[-1].removed, fewest)]
+        may_differ = self._passes.ends_in_hoisting and found[0].held and steps[-2] is not steps[-1]
+        if may_differ and (frugal := self._placed(steps[-2].loop)):
+            found.append(self._lean(frugal, steps[-2].removed, fewest))
         return found
 
-    def _passes(self) -> Iterator[_Pass]:
-        site, machine = self._site, self._site.machine
-        yield _Pass("copies", coalesced)
-        yield _Pass("repeats", repeated)
-        if self._renames:
-            yield _Pass("copies", coalesced, partial(reselected, machine=machine))
-            yield _Pass("copies", coalesced, partial(unpacked, machine=machine, worth=2.01 - self._packed))
-        if self._has_spills:
-            yield _Pass(
-                "spills", partial(unspilled, site=site), finish=partial(without_dead_stores, site=site)
-            )
-        if site.has_room_before:
-            if self._renames and any(effects.opcode == "v_perm_b32" for effects in site.code):
-                yield _Pass("shifts", lambda loop, _: unshifted(loop, machine, site.constants_at_entry))
-            yield _Pass("invariants", partial(hoisted, vectors=False))
-            yield _Pass("invariants", partial(hoisted, vectors=True))
+    def with_copies(self) -> Lean | None:
+        """The leanest of the `alternatives`, with as many copies that break recurrences as fit."""
+        if not (self._leanest and "recurrences" in self._kinds and self._renames):
+            return None
+        step, fewest = self._leanest
+        for number, loop in reversed([*enumerate(decoupled(step.loop, self._site.machine), 1)]):
+            if found := placed(loop, self._sizes):
+                return self._lean(found, step.removed + Counter(recurrences=number), fewest + number)
+        return None
 
-    def _proposed(self, step: _Pass, loop: SsaLoop) -> tuple[SsaLoop, list[Edit]]:
-        if step.prepare:
-            if not (edit := step.prepare(loop)).replaced:
-                return loop, []
+    def _first_step(self) -> _Step:
+        site, step = self._site, _Step(self._given, Counter())
+        if "repeats" in self._kinds:
+            step = self._counted(step, step.loop.edited(()), "repeats")
+        widened = with_wide_zeros(site) if "copies" in self._kinds else {}
+        if any(code != site.blocks[index] for index, code in widened.items()):
+            wide = lift_loop(site, widened, renames=self._renames).edited(())
+            step = self._counted(step, wide, "copies") if len(wide.body) < len(step.loop.body) else step
+        return step
+
+    def _placed(self, loop: SsaLoop) -> Placed | None:
+        found = placed(loop, self._sizes)
+        if found:
+            frame = sum(not one.stays_in_place(found.places) for one in loop.frame)
+            if frame > self._trips * (self._passes.work(self._given) - self._passes.work(loop)):
+                return None
+        return found
+
+    def _proposed(self, step: Pass, loop: SsaLoop) -> tuple[SsaLoop, list[Edit]]:
+        if step.prepare and (edit := step.prepare(loop)) != Edit():
             loop = loop.edited([edit])
-        clusters = Clusters(loop, self._sizes)
-        return loop, list(step.edits(loop, clusters)) if clusters.is_possible else []
+        elif step.needs_preparation:
+            return loop, []
+        return loop, list(step.edits(loop))
 
-    def _after(self, step: _Pass, loop: SsaLoop, removed: Counter[str]) -> tuple[SsaLoop, Counter[str]]:
-        prepared, edits = self._proposed(step, loop)
-        if self._work(new := step.applied(prepared, edits)) >= self._work(loop):
-            return loop, removed
-        removed = removed.copy()
-        return self._counted(loop, new, step.kind, removed), removed
+    def _after(self, each: Pass, step: _Step) -> _Step:
+        prepared, edits = self._proposed(each, step.loop)
+        new = each.applied(prepared, edits) if edits else step.loop
+        return self._counted(step, new, each.kind) if self._pays(step.loop, new) else step
 
-    def _as_far_as_fits(
-        self, step: _Pass, loop: SsaLoop, removed: Counter[str], budget: Budget
-    ) -> tuple[tuple[SsaLoop, Counter[str]], Placed] | None:
-        """Bisects the number of edits, to within an eighth: a placing that fails is slow."""
-        prepared, edits = self._proposed(step, loop) if not budget.is_spent else (loop, [])
+    def _as_far_as_fits(self, each: Pass, step: _Step, budget: Budget) -> tuple[_Step, Placed] | None:
+        """Bisects the number of edits, to within a sixth: a placing that fails is slow."""
+        prepared, edits = self._proposed(each, step.loop) if not budget.is_spent else (step.loop, [])
         best, fits, fails = None, 0, len(edits) + 1
-        while fits + max(1, len(edits) // 8) < fails and not budget.is_spent:
+        while fits + max(1, fails // 6) < fails and not budget.is_spent:
             number = len(edits) if fails > len(edits) else (fits + fails) // 2
-            new = step.applied(prepared, edits[:number])
-            if found := placed(new, self._sizes):
-                best, fits = (new, found), number
+            new = each.applied(prepared, edits[:number])
+            if not self._pays(step.loop, new):
+                fits = number
+            elif found := self._placed(new):
+                best, fits = (self._counted(step, new, each.kind), found), number
             else:
                 fails = number
-        if not best or self._work(best[0]) >= self._work(loop):
-            return None
-        removed = removed.copy()
-        return (self._counted(loop, best[0], step.kind, removed), removed), best[1]
+        return best
 
-    def _work(self, loop: SsaLoop) -> float:
-        return sum(self._packed if Trait.PACKED_F32 in each.effects.traits else 1 for each in loop.body)
+    def _pays(self, old: SsaLoop, new: SsaLoop) -> bool:
+        return self._passes.work(new) < self._passes.work(old)
 
-    @staticmethod
-    def _counted(old: SsaLoop, new: SsaLoop, kind: str, removed: Counter[str]) -> SsaLoop:
-        """A copy counts as gone even where a packed op was split for it."""
-        copies = [sum(bool(each.copied) for each in loop.body) for loop in (old, new)]
-        removed[kind] += max(len(old.body) - len(new.body), (copies[0] - copies[1]) * (kind == "copies"))
-        return new
+    def _counted(self, step: _Step, new: SsaLoop, kind: str) -> _Step:
+        """A copy counts as gone even where a packed op was split for it, and so does a spill for a copy."""
+        gone = self._passes.count(kind, step.loop) - self._passes.count(kind, new)
+        return _Step(new, step.removed + Counter({kind: max(len(step.loop.body) - len(new.body), gone)}))
 
     def _lean(self, found: Placed, removed: Counter[str], fewest: int) -> Lean:
-        site, machine, (first, *rest) = self._site, self._site.machine, found.loop.stretches
+        site, machine, loop = self._site, self._site.machine, found.loop
         blocks: dict[int, list[Effects]] = {index: [] for index in site.trip}
-        for stretch in rest:
+        for stretch in loop.inner:
             assert stretch.block is not None
             code = [*spelled(machine, stretch.operations, found.places)]
             blocks[stretch.block] += with_wide_copies(machine, code) if "copies" in self._kinds else code
-        removed = removed + Counter(copies=len(found.loop.body) - sum(map(len, blocks.values())))
-        before = [*with_reload_waits(site, [*spelled(machine, first.operations, found.places)])]
+        removed = removed + Counter(copies=len(loop.body) - sum(map(len, blocks.values())))
+        first, after = ([*spelled(machine, loop.stretches[at].operations, found.places)] for at in (0, -1))
+        before = [*with_reload_waits(site, first)]
         needed = frozenset(register for effects in before for register in effects.reads + effects.writes)
         waits = wait_for(site, needed) if needed else []
         if "waits" in self._kinds and site.has_room_before:
@@ -181,9 +165,13 @@ class Lightening:
             if (stronger := wait_for(site, needed | unchanged)) != waits:
                 waits, removed["waits"] = stronger, 1
         before[:0] = (machine.decode(parse_instruction(wait)) for wait in waits)
-        if removed["spills"]:
-            left = {each.effects for each in found.loop.body}
-            blocks = recounted(site, blocks, {each for each in site.code if slots_of(each)} - left)
-        lasting = {word for each in found.loop.body for word in each.sources} & found.loop.invariant
-        held = sum(is_vector(word.home) for word in lasting if word in found.loop.maker)
-        return Lean(before, blocks, dict(sorted(removed.items())), len(found.loop.body) - fewest, held)
+        left = {each.effects for each in loop.body}
+        if gone := {each for each in site.code if each.accesses and each in self._passes.spills} - left:
+            blocks = recounted(site, blocks, gone)
+        read = {word for each in loop.body for word in each.sources} & loop.invariant
+        held = sum(
+            is_vector(word.home) and word in loop.maker and not loop.maker[word].copied for word in read
+        )
+        return Lean(
+            before, blocks, after, dict(sorted(removed.items())), max(0, len(loop.body) - fewest), held
+        )

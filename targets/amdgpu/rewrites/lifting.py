@@ -1,14 +1,16 @@
 """Turns a loop's instructions into operations on words."""
 
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from shadowfill.ir.amdgpu.syntax import register_file
+from shadowfill.ir.amdgpu.syntax import parse_instruction, register_file
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.effects import Effects, Field, Role, Trait
 from shadowfill.targets.amdgpu.lowering.dataflow import is_vector
 from shadowfill.targets.amdgpu.lowering.site import EXEC
-from shadowfill.targets.amdgpu.lowering.whole_wave import whole_wave_registers
+from shadowfill.targets.amdgpu.lowering.whole_wave import spoilt_registers, whole_wave_registers
+from shadowfill.targets.amdgpu.machine import Machine
 from shadowfill.targets.amdgpu.packed import modifier_bit
 from shadowfill.targets.amdgpu.rewrites.loop_site import LoopSite, is_plain, split_at_masks
 from shadowfill.targets.amdgpu.rewrites.ssa import Operation, Port, SsaLoop, Stretch, Word
@@ -40,11 +42,13 @@ def lift_loop(site: LoopSite, blocks: Mapping[int, Sequence[Effects]], *, rename
         for index in site.trip
         for given, code in zip(*map(split_at_masks, (site.blocks[index], blocks[index])), strict=True)
     ]
-    live = _liveness(site, parts)
+    successors = _successors(site, parts)
+    needed = {index: site.live_on_leaving(index) | spoilt_registers(site) for index in site.trip}
+    live = _liveness(parts, successors, needed)
     whole_wave = whole_wave_registers(site)
     at_entry = {register: Word(register) for register in sorted(live[0][0])}
-    stretches = [Stretch(None, at_entry, (), at_entry)]
-    for part, (live_in, live_out) in zip(parts, live, strict=True):
+    stretches = [Stretch(None, at_entry, (), at_entry, (1,))]
+    for part, (live_in, live_out), onward in zip(parts, live, successors, strict=True):
         start = {register: Word(register) for register in sorted(live_in)}
         held = dict(start)
         operations = [
@@ -58,8 +62,9 @@ def lift_loop(site: LoopSite, blocks: Mapping[int, Sequence[Effects]], *, rename
             if Trait.NOP not in effects.traits
         ]
         end = {register: held[register] for register in sorted(live_out)}
-        stretches.append(Stretch(part.block, start, operations, end))
-    return SsaLoop(stretches, site.live_at_exit).with_invariants()
+        stretches.append(Stretch(part.block, start, operations, end, (*(to + 1 for to in onward),)))
+    at_exit = {register: Word(register) for register in sorted(frozenset().union(*needed.values()))}
+    return SsaLoop([*stretches, Stretch(None, at_exit, (), at_exit)]).with_invariants()
 
 
 def lift(
@@ -86,16 +91,37 @@ def lift(
     writes = effects.write_set.difference(*(each.writes for each in effects.fields))
     implicit = Field(0, (*reads,), (*writes,), _NOWHERE)
     ports += [port(None, (register,), implicit) for register in sorted(reads | writes)]
-    copied = tuple((made[result], held[source]) for result, source in _copied(effects)) if may_go else ()
+    copied = (
+        tuple((made[result], held[source]) for result, source in copied_registers(effects)) if may_go else ()
+    )
     held.update(made)
     is_computed = bool(effects.writes) and not effects.traits.isdisjoint((Trait.VALU, Trait.SALU))
     is_pure = is_computed and _IMPURE.isdisjoint(effects.traits) and EXEC.isdisjoint(effects.writes)
     return Operation(effects, (*ports,), may_go and is_pure, copied)
 
 
+def lift_text(machine: Machine, text: str, held: Mapping[Register, Word], line: int = 0) -> Operation:
+    """A new instruction. Its registers only name the words that are `held`."""
+    return lift(machine.decode(parse_instruction(text, line)), dict(held))
+
+
+def copy_of(machine: Machine, source: Word, result: Word | None = None, line: int = 0) -> Operation:
+    """Within the vector files, or within the scalar one."""
+    result = result or Word(source.home)
+    name = "v0" if is_vector(source.home) else "s0"
+    text = "v_mov_b32_e32 v0, v0" if name == "v0" else "s_mov_b32 s0, s0"
+    return replace(making(lift_text(machine, text, {name: source}, line), result), copied=((result, source),))
+
+
+def making(operation: Operation, result: Word) -> Operation:
+    """The same with this word for its first operand, which is its only result."""
+    first, *rest = operation.ports
+    return replace(operation, ports=(first._replace(writes=(result,)), *rest), copied=())
+
+
 def is_vector_move(effects: Effects) -> bool:
     """Its opcode can be chosen once the files of its two registers are known."""
-    return effects.opcode in VECTOR_MOVES.values() and bool(_copied(effects))
+    return effects.opcode in VECTOR_MOVES.values() and bool(copied_registers(effects))
 
 
 def accumulates_in_place(effects: Effects) -> bool:
@@ -111,7 +137,7 @@ def _files(effects: Effects, field: Field) -> frozenset[str]:
     return field.files
 
 
-def _copied(effects: Effects) -> list[tuple[Register, Register]]:
+def copied_registers(effects: Effects) -> list[tuple[Register, Register]]:
     """Each result with its source, if the instruction only moves registers, and those not between units."""
     instruction, sources = effects.instruction, []
     operands = instruction.operands
@@ -128,9 +154,21 @@ def _copied(effects: Effects) -> list[tuple[Register, Register]]:
     return list(zip(effects.writes, sources, strict=True))
 
 
-def _liveness(site: LoopSite, parts: Sequence[_Part]) -> list[tuple[frozenset[Register], ...]]:
-    """At the start and at the end of each part. A write in some lanes ends no vector register's life."""
+def _successors(site: LoopSite, parts: Sequence[_Part]) -> list[list[int]]:
+    """The number past the last part stands for the code behind the loop."""
     first = {part.block: number for number, part in reversed([*enumerate(parts)])}
+    found = []
+    for number, part in enumerate(parts):
+        inside = [first[to] for to in site.function.blocks[part.block].successors if to in first]
+        is_last = number + 1 == len(parts) or parts[number + 1].block != part.block
+        found.append(inside + [len(parts)] * site.leaves_from(part.block) if is_last else [number + 1])
+    return found
+
+
+def _liveness(
+    parts: Sequence[_Part], successors: Sequence[Sequence[int]], needed: Mapping[int, frozenset[Register]]
+) -> list[tuple[frozenset[Register], ...]]:
+    """At the start and at the end of each part. A write in some lanes ends no vector register's life."""
     exposed = [frozenset(_read_first(part)) for part in parts]
     ended = [
         {one for effects in part.code for one in effects.writes if part.has_all_lanes or not is_vector(one)}
@@ -139,13 +177,9 @@ def _liveness(site: LoopSite, parts: Sequence[_Part]) -> list[tuple[frozenset[Re
     live: list[tuple[frozenset[Register], ...]] = [(frozenset(), frozenset())] * len(parts)
     while True:
         earlier = list(live)
-        for number, part in reversed([*enumerate(parts)]):
-            if number + 1 < len(parts) and parts[number + 1].block == part.block:
-                at_end = live[number + 1][0]
-            else:
-                inside = (first[to] for to in site.function.blocks[part.block].successors if to in first)
-                outside = site.live_at_exit if site.leaves_from(part.block) else frozenset()
-                at_end = EXEC.union(outside, *(live[to][0] for to in inside))
+        for number in reversed(range(len(parts))):
+            outside = needed[parts[number].block]
+            at_end = EXEC.union(*(live[to][0] if to < len(parts) else outside for to in successors[number]))
             live[number] = (at_end - ended[number]) | exposed[number] | EXEC, at_end
         if live == earlier:
             return live

@@ -1,14 +1,14 @@
 """A whole loop in its function: the lanes that run its parts, and what is known as it starts and ends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.effects import Effects, Trait
-from shadowfill.targets.amdgpu.lowering.dataflow import ControlFlow, is_vector, track_covering
+from shadowfill.targets.amdgpu.lowering.dataflow import ControlFlow, track_covering
 from shadowfill.targets.amdgpu.lowering.liveness import EVERY_REGISTER, live_after
-from shadowfill.targets.amdgpu.lowering.site import EXEC, Site, is_opaque
+from shadowfill.targets.amdgpu.lowering.site import EXEC, Site
 
 _STATUS = frozenset({"vcc_lo", "vcc_hi", "scc", "m0"})
 
@@ -53,30 +53,24 @@ class LoopSite(Site):
                 starts[to] = covering & starts.get(to, covering)
         return frozenset(found)
 
-    @cached_property
-    def live_at_exit(self) -> frozenset[Register]:
-        if any(map(self.is_open_ended, self.trip)):
+    def live_on_leaving(self, index: int) -> frozenset[Register]:
+        """The loop, from this block of it."""
+        if not self.leaves_from(index):
+            return frozenset()
+        if self.is_open_ended(index):
             return EVERY_REGISTER | _STATUS
         is_unseen = self.flow.has_unseen_code or any(map(self.is_open_ended, self.flow.graph))
-        return live_after(self) | (_STATUS if is_unseen else frozenset())
-
-    @cached_property
-    def constants_at_entry(self) -> dict[Register, int]:
-        """Those in SGPRs that stay so in the whole loop."""
-
-        def track(known: set[tuple[Register, int]], effects: Effects, _: int) -> None:
-            known -= {fact for fact in known if fact[0] in effects.write_set or is_opaque(effects)}
-            value = moved_constant(effects)
-            if value is not None and not is_vector(effects.writes[0]):
-                known.add((effects.writes[0], value))
-
-        return dict(self.flow.settle({0: ()}, track).get(self.index, ()))
+        exits = [to for to in self.function.blocks[index].successors if to not in self.trip]
+        return live_after(self, exits) | (_STATUS if is_unseen else frozenset())
 
     @cached_property
     def jumps_in(self) -> list[Effects]:
-        """The branches that name the loop's label, from outside."""
-        labels = self.function.blocks[self.index].labels
-        last = (self.blocks[index][-1] for index in self.entries if self.blocks[index])
+        return self.jumps(self.entries, self.index)
+
+    def jumps(self, sources: Iterable[int], target: int) -> list[Effects]:
+        """The branches of some blocks that name a label of another."""
+        labels = self.function.blocks[target].labels
+        last = (self.blocks[index][-1] for index in sources if self.blocks[index])
         branches = (one for one in last if Trait.BRANCH in one.traits and one.instruction.operands)
         return [one for one in branches if one.instruction.operands[-1].text in labels]
 
@@ -97,6 +91,15 @@ class LoopSite(Site):
         above = self.index - 1
         latch_falls_in = above in self.trip and self.index in self.function.blocks[above].successors
         return self.only_jump_in is not None or not latch_falls_in
+
+    @property
+    def has_room_after(self) -> bool:
+        """Whether code can be put on each way out of the loop, and only there."""
+        labels = (label for index in self.exits for label in self.function.blocks[index].labels)
+        is_named = not any(label.isdigit() or label in self.function.entries for label in labels)
+        is_direct = not any(one.opcode.startswith("s_setpc") for one in self.code)
+        has_code = all(self.blocks[index] for index in self.exits) and 0 not in self.exits
+        return is_named and is_direct and has_code and not any(map(self.is_open_ended, self.trip))
 
 
 def moved_constant(effects: Effects) -> int | None:

@@ -7,6 +7,7 @@ from functools import reduce
 from itertools import accumulate, chain
 from operator import or_
 
+from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.targets.amdgpu.effects import Trait
 from shadowfill.targets.amdgpu.lowering.site import EXEC
 from shadowfill.targets.amdgpu.rewrites.clusters import FILE_SPAN, Cluster, Clusters, file_at, lives, place_of
@@ -34,6 +35,9 @@ def placed(loop: SsaLoop, sizes: Mapping[str, int]) -> Placed | None:
         for word, (cluster, offset) in clusters.of.items()
         if (file_at(offset) == "v" if cluster is clusters.bound else _files(cluster, sizes) == ["v"])
     }
+    in_sgprs = {word for word in clusters.of if register_file(word.home) == "s"}
+    if _peak(clusters, clusters.lives, in_sgprs) > sizes["s"]:
+        return None
     for margin in (None, *_MARGINS):
         order = loop if margin is None else _sunk(loop, clusters, in_vgprs, sizes["v"] - margin)
         held = clusters.lives if margin is None else lives(order)
@@ -50,7 +54,7 @@ def _files(cluster: Cluster, sizes: Mapping[str, int]) -> list[str]:
 
 def _peak(clusters: Clusters, held: Mapping[Word, int], counted: set[Word]) -> int:
     changes: Counter[int] = Counter()
-    for word in counted.difference(clusters.content):
+    for word in counted.difference(clusters.copied):
         changes[(held[word] & -held[word]).bit_length()] += 1
         changes[held[word].bit_length() + 1] -= 1
     return max(accumulate(changes[moment] for moment in sorted(changes)), default=0)
@@ -140,13 +144,12 @@ class _Packing:
 
 def _sunk(loop: SsaLoop, clusters: Clusters, counted: set[Word], limit: int) -> SsaLoop:
     """Accesses, waits and barriers keep their order, and nothing rises above a wait."""
-    lasting = sum(word in loop.kept or bool(loop.users[word]) for word in loop.invariant & counted)
-    lasting -= len(counted.intersection(loop.stretches[0].end.values()))
+    lasting = len(loop.lasting & counted)
     stretches = [
         replace(each, operations=_Sinking(each, clusters, counted - loop.invariant).order(limit - lasting))
-        for each in loop.stretches[1:]
+        for each in loop.inner
     ]
-    return replace(loop, stretches=[loop.stretches[0], *stretches])
+    return SsaLoop([loop.stretches[0], *stretches, loop.stretches[-1]])
 
 
 class _Sinking:

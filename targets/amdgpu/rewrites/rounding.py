@@ -7,10 +7,10 @@ low halves with `v_perm_b32`. Another selector packs the high halves, and then n
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from shadowfill.ir.amdgpu.syntax import parse_instruction
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.machine import Machine
-from shadowfill.targets.amdgpu.rewrites.lifting import lift
+from shadowfill.targets.amdgpu.rewrites.entry_values import Value, values_of
+from shadowfill.targets.amdgpu.rewrites.lifting import lift_text
 from shadowfill.targets.amdgpu.rewrites.loop_site import is_plain, moved_constant
 from shadowfill.targets.amdgpu.rewrites.ssa import Edit, Operation, SsaLoop, Word
 
@@ -19,17 +19,18 @@ _LOW_BYTES = {0, 1, 4, 5}  # as a selector names them
 _TO_HIGH_BYTES = 0x02020202
 
 
-def unshifted(loop: SsaLoop, machine: Machine, at_entry: Mapping[Register, int]) -> Iterator[Edit]:
-    constants = {word: at_entry.get(register) for register, word in loop.stretches[0].start.items()}
+def unshifted(loop: SsaLoop, machine: Machine, at_entry: Mapping[Register, Value]) -> Iterator[Edit]:
+    made = {word: value.maker for word, value in values_of(loop, at_entry).items()}
+    constants = {word: moved_constant(maker) for word, maker in made.items() if maker}
     constants |= {word: moved_constant(each.effects) for word, each in loop.maker.items() if each.is_pure}
 
     @cache
     def holder(value: int) -> Operation:
-        return lift(machine.decode(parse_instruction(f"s_mov_b32 s0, {value:#x}")), {})
+        return lift_text(machine, f"s_mov_b32 s0, {value:#x}", {})
 
     @cache
     def raised(word: Word) -> Operation:
-        return lift(machine.decode(parse_instruction(f"v_lshlrev_b32_e32 v0, {_HALF}, v0")), {"v0": word})
+        return lift_text(machine, f"v_lshlrev_b32_e32 v0, {_HALF}, v0", {"v0": word})
 
     def made_by(word: Word | None, opcode: str, user: Operation | None = None) -> Operation | None:
         found = loop.maker.get(word) if word else None

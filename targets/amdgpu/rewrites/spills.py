@@ -1,148 +1,135 @@
-"""Holds in a register what the loop reloads from scratch memory, and drops the stores that nothing reads."""
+"""Holds in a register what the loop spills and reloads. Stores that nothing reads go with that."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 import networkx as nx
+from networkx.utils import UnionFind
 
-from shadowfill.ir.amdgpu.syntax import parse_instruction
-from shadowfill.ir.instruction import Register
-from shadowfill.targets.amdgpu.decode import waits_for
 from shadowfill.targets.amdgpu.effects import Effects, Trait
-from shadowfill.targets.amdgpu.lowering.site import is_opaque
-from shadowfill.targets.amdgpu.rewrites.clusters import Clusters
-from shadowfill.targets.amdgpu.rewrites.invariants import whole_loop
+from shadowfill.targets.amdgpu.rewrites.entry_values import Value, values_of
+from shadowfill.targets.amdgpu.rewrites.lifting import copy_of, lift_text
 from shadowfill.targets.amdgpu.rewrites.loop_site import LoopSite
-from shadowfill.targets.amdgpu.rewrites.ssa import Edit, Operation, SsaLoop, Stretch, Word
+from shadowfill.targets.amdgpu.rewrites.slots import Spill, store_text
+from shadowfill.targets.amdgpu.rewrites.ssa import Edit, Operation, SsaLoop, Word, joined
+from shadowfill.targets.amdgpu.rewrites.variables import Variable
 
-_SPILL = re.compile(r"scratch_(load|store)_dword(x[234])?")
-_COUNTER = "vmcnt"
-
-
-def slots_of(effects: Effects) -> dict[int, Register]:
-    """For a plain access to a constant scratch address: the register that goes with each dword."""
-    instruction = effects.instruction
-    if not _SPILL.fullmatch(effects.opcode) or instruction.modifiers.keys() - {"offset"}:
-        return {}
-    named = [operand.registers for operand in instruction.operands if operand.text != "off"]
-    offset = instruction.modifiers.get("offset", 0)
-    is_slot = len(named) == 1 and isinstance(offset, int) and offset % 4 == 0
-    return dict(enumerate(named[0], offset // 4)) if is_slot and isinstance(offset, int) else {}
+_Access = tuple[int, Operation, Spill]  # with the number of its stretch
 
 
-def has_spills(site: LoopSite) -> bool:
-    """In the loop, and nothing else in the kernel reaches scratch."""
-    if not site.function.descriptor or not any(map(slots_of, site.code)) or site.flow.has_unseen_code:
-        return False
-    reaching = (one for one in site.flow.code if any("scratch" in each.spaces for each in one.accesses))
-    return all(map(slots_of, reaching))
+class Promotion:
+    """A slot becomes a variable and its accesses copies, which coalescing then removes where it can."""
 
+    def __init__(self, site: LoopSite, spills: Mapping[Effects, Spill], at_entry: Mapping[str, Value]):
+        self._site, self._spills, self._at_entry = site, spills, at_entry
+        later = {index for start in site.exits for index in nx.dfs_preorder_nodes(site.flow.graph, start)}
+        self._is_entered_again = site.index in later
+        self._read_later = self._reloaded([e for at in later.difference(site.trip) for e in site.blocks[at]])
 
-def unspilled(loop: SsaLoop, clusters: Clusters, site: LoopSite) -> Iterator[Edit]:
-    """A reload gives way to the word that was stored, or else runs before the loop if it may."""
-    loads = {each for each in loop.body if Trait.LOAD in each.effects.traits and slots_of(each.effects)}
-    stored = {slot for each in loop.body if each not in loads for slot in slots_of(each.effects)}
-    at_entry, moments = _slots_at_entry(site), whole_loop(loop, clusters)
-    for stretch in loop.stretches[1:]:
-        held: dict[int, Word] = {}
-        for operation in stretch.operations:
-            slots = slots_of(operation.effects)
-            if not slots or operation.effects not in (site.in_all_lanes or ()):
-                continue
-            if operation not in loads:
-                held.update(zip(slots, operation.sources, strict=False))
-                continue
-            results = dict(zip(slots, operation.results, strict=True))
-            for slot, word in results.items():
-                if slot not in stored and (slot, word.home) in at_entry and _restores(loop, stretch, word):
-                    held[slot] = stretch.start[word.home]
-            same = {word: held[slot] for slot, word in results.items() if slot in held}
-            may_hoist = site.has_room_before and stored.isdisjoint(slots)
-            if len(same) == len(results) and all(clusters.merge(*pair) for pair in same.items()):
-                yield Edit(same, {operation: ()})
-            elif may_hoist and all(clusters.prolong(word, moments) for word in results.values()):
-                yield Edit(replaced={operation: ()}, before=[operation])
-                held.update(results)
-
-
-def without_dead_stores(loop: SsaLoop, site: LoopSite) -> SsaLoop:
-    later = {index for start in site.exits for index in nx.dfs_preorder_nodes(site.flow.graph, start)}
-    code = [each.effects for each in loop.operations]
-    code += [effects for index in later.difference(site.trip) for effects in site.blocks[index]]
-    read = {slot for effects in code if Trait.LOAD in effects.traits for slot in slots_of(effects)}
-    dead = (each for each in loop.body if (slots := slots_of(each.effects)) and read.isdisjoint(slots))
-    replaced: dict[Operation, Sequence[Operation]] = dict.fromkeys(dead, ())
-    return loop.edited([Edit(replaced=replaced)]) if replaced else loop
-
-
-def _restores(loop: SsaLoop, stretch: Stretch, word: Word) -> bool:
-    """Whether each iteration leaves this word in its register, and so finds it there."""
-    register = word.home
-    others = (each for each in loop.stretches[1:] if each is not stretch)
-    is_passed_on = all(
-        register in each.end and each.end[register] is each.start.get(register) for each in others
-    )
-    return is_passed_on and stretch.end.get(register) is word and register in stretch.start
-
-
-def _slots_at_entry(site: LoopSite) -> set[tuple[int, Register]]:
-    """The registers that hold what a slot does, however the loop is entered."""
-
-    def track(equal: set[tuple[int, Register]], effects: Effects, _: int) -> None:
-        slots = slots_of(effects)
-        changed = slots if Trait.STORE in effects.traits else {}
-        equal -= {
-            one for one in equal if one[0] in changed or one[1] in effects.write_set or is_opaque(effects)
+    def edits(self, loop: SsaLoop, file: str) -> Iterator[Edit]:
+        """For the slots of `v`ector or `s`calar registers: first those that need no register for long."""
+        groups = [each for each in self._groups(loop) if _is_in_lanes(each[0][1]) == (file == "s")]
+        reloads = self._reloaded([operation.effects for each in groups for _, operation, _ in each])
+        values = (self._at_entry[slot] for slot in reloads if slot in self._at_entry)
+        derived = Counter(source for value in values for source in value.sources.values())
+        known = {
+            value: word for word, value in values_of(loop, self._at_entry).items() if word in loop.lasting
         }
-        equal.update(slots.items() if effects in site.flow.unmasked else ())
 
-    starts, ends = site.flow.settle({0: ()}, track), []
-    for index in site.entries:
-        ends.append(set(starts.get(index, ())))
-        for effects in site.blocks[index]:
-            track(ends[-1], effects, index)
-    return set.intersection(*ends) if ends else set()
+        def rank(accesses: Sequence[_Access], edit: Edit) -> tuple[bool, float]:
+            slots = {slot for _, _, spill in accesses for slot in spill.slots}
+            served = len(accesses) + sum(derived[self._at_entry[s]] for s in slots if s in self._at_entry)
+            return bool(edit.before), -served / len(slots)
+
+        found = [(each, edit) for each in groups if (edit := self._promoted(loop, each, known))]
+        return (edit for _, edit in sorted(found, key=lambda pair: rank(*pair)))
+
+    def _reloaded(self, code: Sequence[Effects]) -> set[str]:
+        spills = filter(None, map(self._spills.get, code))
+        return {slot for spill in spills if not spill.is_store for slot in spill.slots}
+
+    def _groups(self, loop: SsaLoop) -> Iterator[list[_Access]]:
+        """The accesses of slots that go together, since a wide one has several."""
+        accesses = [
+            (number, operation, self._spills[operation.effects])
+            for number, stretch in enumerate(loop.inner, 1)
+            for operation in stretch.operations
+            if operation.effects in self._spills
+        ]
+        together: UnionFind[str] = UnionFind()
+        groups: dict[str, list[_Access]] = {}
+        for _, _, spill in accesses:
+            together.union(*spill.slots)
+        for access in accesses:
+            groups.setdefault(together[next(iter(access[2].slots))], []).append(access)
+        whole = self._site.in_all_lanes or ()
+        return (each for each in groups.values() if all(one.effects in whole for _, one, _ in each))
+
+    def _promoted(self, loop: SsaLoop, accesses: list[_Access], known: Mapping[Value, Word]) -> Edit | None:
+        copies: dict[Operation, list[Operation]] = {operation: [] for _, operation, _ in accesses}
+        # A lane's VGPR stays as it was.
+        stores = (one for _, one, spill in accesses if spill.is_store and _is_in_lanes(one))
+        edits = [Edit({one.results[0]: one.word_in(one.effects.writes[0])}) for one in stores]
+        for slot in dict.fromkeys(slot for _, _, spill in accesses for slot in spill.slots):
+            own = [access for access in accesses if slot in access[2].slots]
+            if not (edit := self._restored(loop, slot, own) or self._held(loop, slot, own, known, copies)):
+                return None
+            edits.append(edit)
+        return joined((*edits, Edit(replaced=copies)))
+
+    def _restored(self, loop: SsaLoop, slot: str, accesses: list[_Access]) -> Edit | None:
+        """The loop's one reload only gives a register back the value that it had on entry."""
+        number, reload, spill = accesses[0]
+        register, stretch = spill.slots[slot], loop.stretches[number]
+        word, first = stretch.end.get(register), loop.stretches[0].end.get(register)
+        if accesses[1:] or spill.is_store or not first or not word or word not in reload.results:
+            return None
+        others = (each for each in loop.inner if each is not stretch)
+        is_passed_on = all(each.end.get(register) is each.start.get(register, first) for each in others)
+        is_same = self._at_entry.get(slot, Value()) is self._at_entry.get(register)
+        return Edit({word: first}) if is_passed_on and is_same else None
+
+    def _held(
+        self,
+        loop: SsaLoop,
+        slot: str,
+        accesses: list[_Access],
+        known: Mapping[Value, Word],
+        copies: Mapping[Operation, list[Operation]],
+    ) -> Edit | None:
+        """Adds to the `copies` that stand in for each access."""
+        site, machine, first = self._site, self._site.machine, loop.stretches[0]
+        home, uses = accesses[0][2].slots[slot], [(number, spill.is_store) for number, _, spill in accesses]
+        changes = any(writes for _, writes in uses)
+        variable = Variable(loop, slot, home, uses)
+        is_put_back = changes and (
+            slot in self._read_later or (self._is_entered_again and variable.is_live_at_entry)
+        )
+        if is_put_back:
+            variable = Variable(loop, slot, home, [*uses, (loop.exit, False)])
+        before, after = list[Operation](), list[Operation]()
+        if variable.is_live_at_entry:
+            if changes or not (word := known.get(self._at_entry.get(slot, Value()))):
+                before.append(replace(lift_text(machine, slot.format(home), first.start), slot=slot))
+                word = before[0].results[0]
+            variable.held[0] = word
+        if is_put_back and site.has_room_after and not _is_in_lanes(accesses[0][1]):
+            after.append(
+                lift_text(machine, store_text(slot, home), {**first.start, home: variable.held[loop.exit]})
+            )
+        if (before and not site.has_room_before) or (is_put_back and not after):
+            return None
+        for number, operation, spill in accesses:
+            register, line = spill.slots[slot], operation.effects.instruction.line
+            if spill.is_store:
+                copies[operation].append(copy_of(machine, operation.word_in(register), line=line))
+                variable.held[number] = copies[operation][-1].results[0]
+            else:
+                result = next(word for word in operation.results if word.home == register)
+                copies[operation].append(copy_of(machine, variable.held[number], result, line))
+        return replace(variable.passing(), before=before, after=after)
 
 
-def recounted(
-    site: LoopSite, blocks: Mapping[int, Sequence[Effects]], gone: Collection[Effects]
-) -> dict[int, list[Effects]]:
-    """The `blocks`, and any others, with waits that complete as much now that some accesses are `gone`."""
-    machine, depth = site.machine, site.machine.counters[_COUNTER] + 1
-    # For each n, the most that are gone of the n youngest accesses.
-    starts, changed = {0: (0,) * depth}, {0}
-    fewer: dict[Effects, int] = {}
-    while changed:
-        index = changed.pop()
-        missing = starts[index]
-        for effects in site.blocks[index]:
-            if (count := waits_for(effects).get(_COUNTER)) is not None:
-                fewer[effects] = missing[min(count, depth - 1)]
-            if any(each.counter == _COUNTER for each in machine.counts(effects)):
-                missing = (0, *(number + (effects in gone) for number in missing[:-1]))
-        for to in site.function.blocks[index].successors:
-            joined = tuple(map(max, missing, starts.get(to, missing)))
-            if joined != starts.get(to):
-                starts[to] = joined
-                changed.add(to)
-
-    def tightened(effects: Effects) -> Effects:
-        if not fewer.get(effects):
-            return effects
-        counts = waits_for(effects)
-        counts[_COUNTER] -= fewer[effects]
-        text = " ".join(("s_waitcnt", *(f"{name}({count})" for name, count in counts.items())))
-        return machine.decode(replace(parse_instruction(text), line=effects.instruction.line))
-
-    outside = {index: code for index, code in enumerate(site.blocks) if any(map(fewer.get, code))}
-    return {index: [*map(tightened, code)] for index, code in {**outside, **blocks}.items()}
-
-
-def with_reload_waits(site: LoopSite, before: Sequence[Effects]) -> Iterator[Effects]:
-    """Each run of hoisted reloads is complete before anything else runs."""
-    for is_reload, run in groupby(before, key=lambda effects: bool(slots_of(effects))):
-        yield from run
-        if is_reload:
-            yield site.machine.decode(parse_instruction(f"s_waitcnt {_COUNTER}(0)"))
+def _is_in_lanes(access: Operation) -> bool:
+    return Trait.VALU in access.effects.traits

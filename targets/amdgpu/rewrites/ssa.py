@@ -1,7 +1,8 @@
 """A loop as operations on words, each of which is written once and has no register yet.
 
 The loop is cut into stretches at its labels, branches and writes of EXEC. What lives from one stretch into
-the next stays in its register. Stretch 0 runs once, in front of the loop, and its words last for all of it.
+the next is passed in a named register, or in a loose one: any register, as long as it is always the same.
+The first stretch runs in front of the loop, and its words last for all of it. The last one runs behind it.
 """
 
 from collections import defaultdict
@@ -12,6 +13,14 @@ from typing import NamedTuple
 
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.effects import Effects
+
+
+def loose(name: str) -> Register:
+    return f"~{name}"
+
+
+def is_loose(register: Register) -> bool:
+    return register[0] == "~"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +44,14 @@ class Port(NamedTuple):
 class Operation:
     """One that `is_pure` does nothing but compute its results from its sources.
 
-    `copied` gives, for each result of a move, the source that it is.
+    `copied` gives, for each result of a move, the source that it is. A hoisted reload has a `slot`.
     """
 
     effects: Effects
     ports: tuple[Port, ...]
     is_pure: bool
     copied: tuple[tuple[Word, Word], ...] = ()
+    slot: str | None = None
 
     @cached_property
     def sources(self) -> list[Word]:
@@ -54,6 +64,15 @@ class Operation:
     def source(self, operand: int) -> Word | None:
         """Of an operand of one register."""
         return next((port.reads[0] for port in self.ports if port.operand == operand), None)
+
+    def stays_in_place(self, places: Mapping[Word, int]) -> bool:
+        """Whether it is a copy into the registers that it reads."""
+        return bool(self.copied) and all(places[result] == places[source] for result, source in self.copied)
+
+    def word_in(self, register: Register) -> Word:
+        """The source that the instruction's text has in this register."""
+        held = (item for port in self.ports for item in zip(port.registers, port.reads, strict=True))
+        return next(word for name, word in held if word and name == register)
 
     def reading(self, same: Mapping[Word, Word]) -> "Operation":
         """With other sources in place of some."""
@@ -69,38 +88,74 @@ class Operation:
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
-    """`start` and `end` are what the registers hold that are live there."""
+    """`start` and `end` are what the registers hold that are live there. `successors` go by number."""
 
     block: int | None
     start: Mapping[Register, Word]
     operations: Sequence[Operation]
     end: Mapping[Register, Word]
+    successors: tuple[int, ...] = ()
+
+
+Passed = Mapping[tuple[int, Register], Word | None]
 
 
 @dataclass(frozen=True)
 class Edit:
-    """Words give way to the `same` values, operations to others, and some go `before` the loop."""
+    """Words give way to the `same` values, operations to others, and some go `before` or `after` the loop.
+
+    `starts` and `ends` change what a stretch, by its number, has in a register: with None, nothing.
+    """
 
     same: Mapping[Word, Word] = field(default_factory=dict)
     replaced: Mapping[Operation, Sequence[Operation]] = field(default_factory=dict)
     before: Sequence[Operation] = ()
+    after: Sequence[Operation] = ()
+    starts: Passed = field(default_factory=dict)
+    ends: Passed = field(default_factory=dict)
+
+
+def joined(edits: Iterable[Edit]) -> Edit:
+    """What runs after the loop undoes what runs before it, and so comes in the reverse order."""
+    every = list(edits)
+    same = dict(item for edit in every for item in edit.same.items())
+    for word in same:
+        while same[word] in same:
+            same[word] = same[same[word]]
+    return Edit(
+        same,
+        dict(item for edit in every for item in edit.replaced.items()),
+        [*dict.fromkeys(operation for edit in every for operation in edit.before)],
+        [operation for edit in reversed(every) for operation in edit.after],
+        dict(item for edit in every for item in edit.starts.items()),
+        dict(item for edit in every for item in edit.ends.items()),
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class SsaLoop:
-    """The registers in `needed_after` are read by the code behind the loop."""
-
     stretches: Sequence[Stretch]
-    needed_after: frozenset[Register]
-    kept: frozenset[Word] = frozenset()  # unchanged by the loop, and needed after it
+
+    @property
+    def inner(self) -> Sequence[Stretch]:
+        return self.stretches[1:-1]
+
+    @property
+    def exit(self) -> int:
+        """The number of the stretch behind the loop."""
+        return len(self.stretches) - 1
 
     @cached_property
     def body(self) -> list[Operation]:
-        return [operation for stretch in self.stretches[1:] for operation in stretch.operations]
+        return [operation for stretch in self.inner for operation in stretch.operations]
+
+    @property
+    def frame(self) -> list[Operation]:
+        return [*self.stretches[0].operations, *self.stretches[-1].operations]
 
     @cached_property
     def operations(self) -> list[Operation]:
-        return [*self.stretches[0].operations, *self.body]
+        return [operation for stretch in self.stretches for operation in stretch.operations]
 
     @cached_property
     def maker(self) -> dict[Word, Operation]:
@@ -124,29 +179,42 @@ class SsaLoop:
         made = (word for operation in first.operations for word in operation.results)
         return frozenset((*first.start.values(), *made))
 
+    @cached_property
+    def lasting(self) -> frozenset[Word]:
+        """The invariants that hold a register while the loop runs."""
+        _, *rest = self.stretches
+        read = (word for each in rest for operation in each.operations for word in operation.sources)
+        return self.invariant & {*read, *(word for each in rest for word in each.end.values())}
+
     def edited(self, edits: Iterable[Edit]) -> "SsaLoop":
         """Also without the operations that nothing needs any more."""
-        same: dict[Word, Word] = {}
-        replaced: dict[Operation, Sequence[Operation]] = {}
-        before: dict[Operation, None] = {}
-        for edit in edits:
-            same |= {word: same.get(other, other) for word, other in edit.same.items()}
-            replaced |= edit.replaced
-            before |= dict.fromkeys(edit.before)
+        edit = joined(edits)
+
+        def changed(held: Mapping[Register, Word], number: int, changes: Passed) -> dict[Register, Word]:
+            new = {register: word for (at, register), word in changes.items() if at == number}
+            return {register: word for register, word in {**held, **new}.items() if word}
+
         stretches = [
-            replace(each, operations=[new for old in each.operations for new in replaced.get(old, [old])])
-            for each in self.stretches
+            replace(
+                each,
+                start=changed(each.start, number, edit.starts),
+                operations=[new for old in each.operations for new in edit.replaced.get(old, [old])],
+                end=changed(each.end, number, edit.ends),
+            )
+            for number, each in enumerate(self.stretches)
         ]
-        stretches[0] = replace(stretches[0], operations=[*stretches[0].operations, *before])
-        return replace(self, stretches=stretches)._with_words(same)._without_dead().with_invariants()
+        last = replace(stretches[-1], operations=[*edit.after, *stretches[-1].operations])
+        first, *rest = SsaLoop([*stretches[:-1], last])._with_words(edit.same).stretches
+        first = replace(first, operations=[*first.operations, *edit.before])
+        return SsaLoop([first, *rest])._without_dead().with_invariants()
 
     def with_invariants(self) -> "SsaLoop":
-        """A register that each stretch leaves as it found it holds one word, that of stretch 0."""
-        first, *rest = self.stretches
+        """A register that each stretch leaves as it or the loop found it holds one word throughout."""
+        first, *inner, last = self.stretches
         unchanged = {
             register
-            for register in first.end
-            if all(register in each.end and each.end[register] is each.start.get(register) for each in rest)
+            for register, word in first.end.items()
+            if all(each.end.get(register, word) in (word, each.start.get(register)) for each in inner)
         }
         if not unchanged:
             return self
@@ -154,13 +222,14 @@ class SsaLoop:
         def others(held: Mapping[Register, Word]) -> dict[Register, Word]:
             return {register: word for register, word in held.items() if register not in unchanged}
 
-        same = {each.start[register]: first.start[register] for each in rest for register in unchanged}
+        starts = (item for each in (*inner, last) for item in each.start.items())
+        same = {word: first.end[register] for register, word in starts if register in unchanged}
         stretches = [
             replace(first, end=others(first.end)),
-            *(replace(each, start=others(each.start), end=others(each.end)) for each in rest),
+            *(replace(each, start=others(each.start), end=others(each.end)) for each in inner),
+            replace(last, start=others(last.start)),
         ]
-        kept = self.kept.union(first.start[register] for register in unchanged & self.needed_after)
-        return replace(self, stretches=stretches, kept=kept)._with_words(same)
+        return SsaLoop(stretches)._with_words(same)
 
     def _with_words(self, same: Mapping[Word, Word]) -> "SsaLoop":
         stretches = [
@@ -171,7 +240,7 @@ class SsaLoop:
             )
             for each in self.stretches
         ]
-        return replace(self, stretches=stretches)
+        return SsaLoop(stretches)
 
     def _without_dead(self) -> "SsaLoop":
         needed = {word for each in self.stretches for word in each.end.values()}
@@ -185,4 +254,4 @@ class SsaLoop:
         backwards = [
             replace(each, operations=[*alive(each.operations)][::-1]) for each in reversed(self.stretches)
         ]
-        return replace(self, stretches=backwards[::-1])
+        return SsaLoop(backwards[::-1])

@@ -7,7 +7,8 @@ from itertools import count
 from shadowfill.ir.amdgpu.lines import label_names, with_code
 from shadowfill.ir.amdgpu.syntax import parse_instruction
 from shadowfill.ir.amdgpu.writer import BYTE_ORDER_MARK, Frame, Statement, rewrite_block
-from shadowfill.ir.program import Line, Program
+from shadowfill.ir.instruction import Instruction
+from shadowfill.ir.program import Block, Line, Program
 from shadowfill.targets.amdgpu.effects import Effects
 from shadowfill.targets.amdgpu.emission.descriptor import with_register_use
 from shadowfill.targets.amdgpu.emission.nops import Entry, Padder
@@ -27,7 +28,7 @@ def spelled(
     """A copy into the register that it reads is left out."""
     for operation in operations:
         effects, changes = operation.effects, dict[int, tuple[str, ...]]()
-        if operation.copied and all(places[result] == places[source] for result, source in operation.copied):
+        if operation.stays_in_place(places):
             continue
         for port in operation.ports:
             if port.files and port.operand is not None:
@@ -44,12 +45,17 @@ def spelled(
 
 
 def written(
-    program: Program, site: LoopSite, before: Sequence[Effects], blocks: Mapping[int, Sequence[Effects]]
+    program: Program,
+    site: LoopSite,
+    before: Sequence[Effects],
+    blocks: Mapping[int, Sequence[Effects]],
+    after: Sequence[Effects],
 ) -> str:
     """From the last block to the first, so that the lines above each are still the program's own."""
     lines = list(program.lines)
     index_of = {line.number: index for index, line in enumerate(lines)}
     inserted = _entry_lines(program, site, before) if before else {}
+    blocks, exits = _with_exits(program, site, after, blocks)
     for index in sorted(blocks, reverse=True):
         block = site.function.blocks[index]
         if list(blocks[index]) == site.blocks[index]:
@@ -68,8 +74,9 @@ def written(
             Line(lines[first].number, text[len("".join(old[:first])) :], "", ""),
             *(Line(0, "", "", "") for _ in range(first, last)),
         ]
-    text = "".join(inserted.get(line.number, "{}").replace("{}", line.text, 1) for line in lines)
-    code = (*before, *(effects for each in blocks.values() for effects in each))
+    texts = (inserted.get(line.number, "{}").replace("{}", line.text, 1) for line in lines)
+    text = "".join(exits.get(line.number, "") + own for line, own in zip(lines, texts, strict=True))
+    code = (*before, *after, *(effects for each in blocks.values() for effects in each))
     return with_register_use(_mark_first(text), program, site.function, code)
 
 
@@ -80,9 +87,7 @@ def _entry_lines(program: Program, site: LoopSite, before: Sequence[Effects]) ->
     if jump := site.only_jump_in:
         line = by_number[jump.instruction.line]
         return {line.number: _in_front(line, statements)}
-    labels = site.function.blocks[site.index].labels
-    header = next(line for line in program.lines if not set(labels).isdisjoint(label_names(line)))
-    label = next(name for number in count() if (name := f".Lshadowfill_entry{number}") not in program.text)
+    header, label = _first_line(program, site.function.blocks[site.index]), next(_labels(program, "entry"))
     end = _line_end(header)
     texts = {header.number: f"{label}:{end}" * bool(site.jumps_in) + _indented(statements, end) + "{}"}
     for jump in site.jumps_in:
@@ -91,8 +96,38 @@ def _entry_lines(program: Program, site: LoopSite, before: Sequence[Effects]) ->
     return texts
 
 
-def with_wait_states(program: Program, site: LoopSite) -> str:
-    """The file with the `s_nop`s that the loop, the way into it and the code just behind it need."""
+def _with_exits(
+    program: Program, site: LoopSite, after: Sequence[Effects], blocks: Mapping[int, Sequence[Effects]]
+) -> tuple[Mapping[int, Sequence[Effects]], dict[int, str]]:
+    """The blocks with their jumps out of the loop redirected, and new text for in front of some lines."""
+    texts, redirected = {}, dict[Instruction, Effects]()
+    for index, label in zip(site.exits if after else (), _labels(program, "exit"), strict=False):
+        block, jumps = site.function.blocks[index], site.jumps(site.trip, index)
+        line, above = _first_line(program, block), site.blocks[index - 1][-1:]
+        falls_in = not any(one.opcode.startswith(("s_branch", "s_endpgm", "s_setpc")) for one in above)
+        bypass = [f"s_branch {block.labels[0]}"] if falls_in and index - 1 not in site.trip else []
+        code, end = ["; shadowfill: put back", *(one.instruction.text for one in after)], _line_end(line)
+        texts[line.number] = _indented(bypass, end) + f"{label}:{end}" * bool(jumps) + _indented(code, end)
+        for old in (jump.instruction for jump in jumps):
+            redirected[old] = site.machine.decode(parse_instruction(f"{old.mnemonic} {label}", old.line))
+    return {at: [redirected.get(one.instruction, one) for one in code] for at, code in blocks.items()}, texts
+
+
+def _first_line(program: Program, block: Block) -> Line:
+    def starts(line: Line) -> bool:
+        if not block.labels:
+            return line.number == block.instructions[0].line
+        return not set(block.labels).isdisjoint(label_names(line))
+
+    return next(filter(starts, program.lines))
+
+
+def _labels(program: Program, kind: str) -> Iterator[str]:
+    return (name for number in count() if (name := f".Lshadowfill_{kind}{number}") not in program.text)
+
+
+def with_wait_states(program: Program, site: LoopSite, *, has_new_exits: bool) -> str:
+    """The file with the `s_nop`s that the loop, the ways into and out of it and the code just behind need."""
     machine, function = site.machine, site.function
     paths = [[Entry(Step(effects), None, True) for effects in block] for block in site.blocks]
     reach, padder = machine.max_wait_states, Padder(site)
@@ -108,16 +143,16 @@ def with_wait_states(program: Program, site: LoopSite) -> str:
             for lead, passed in further or [([], set())]:
                 yield [*lead, *tail], {*passed, source}
 
-    changed = {*site.trip, *site.entries}
+    changed = (*site.entries, *site.trip, *(site.exits if has_new_exits else ()))
     near = set(changed)
     for _ in range(reach):
         short = (index for index in near if index in changed or len(paths[index]) < reach)
         near |= {to for index in short for to in function.blocks[index].successors}
-    for index in (*site.entries, *site.trip):
+    for index in changed:
         padder.pad(paths[index])
     for index in sorted(near):
         for lead, passed in leads(index, reach):
-            if index in changed or passed & changed:
+            if index in changed or not passed.isdisjoint(changed):
                 padder.pad([*lead, *paths[index][:reach]])
     nops = {
         step.effects.instruction.line: [each.instruction.text for each in code_of(machine, [step])[:-1]]
