@@ -18,7 +18,7 @@ from shadowfill.ir.amdgpu.syntax import parse_instruction
 from shadowfill.ir.program import Function
 from shadowfill.targets.amdgpu.sizes import size_of
 
-_PACKED_F32 = ("v_pk_add_f32", "v_pk_mul_f32", "v_pk_fma_f32")
+_PACKED_F32 = ("v_pk_add_f32", "v_pk_mul_f32", "v_pk_fma_f32", "v_pk_mov_b32")
 _NUMBERED_SGPRS = 102
 _WITHOUT_EFFECT = ("s_nop", "v_nop", "s_setprio", "s_sleep", "s_barrier", "s_endpgm")
 _CACHE_CONTROL = ("buffer_wb", "buffer_inv")
@@ -128,7 +128,7 @@ def _decode(text: str, accum_offset: int, chip: str) -> _Decoded:
     spans = [(span, one) for span, one in zip(operands.spans, instruction.operands, strict=True) if span]
     uses = [span.mask for span, _ in spans if span is not loaded]
     if opcode in _PACKED_F32:
-        uses = [*_selected_halves(OperandList(instruction, accum_offset))]
+        uses = [*_selected_halves(OperandList(instruction, accum_offset), opcode)]
     uses += [RegisterSpan(False, VCC, 2).mask] * ("vcc" in opcode or "div_fmas" in opcode)
     uses += [RegisterSpan(False, M0, 1).mask] * ("_lds_" in opcode or "lds" in instruction.modifiers)
     named = [span.mask for span, one in spans if span.is_vector and one.text[0] == "v"]
@@ -152,9 +152,9 @@ def _wait(operands: OperandList) -> Action:
     return action
 
 
-def _selected_halves(operands: OperandList) -> Iterator[int]:
+def _selected_halves(operands: OperandList, opcode: str) -> Iterator[int]:
     """With the result. A half that no selector picks may still be loading."""
-    selectors = operands.flags("op_sel"), operands.flags("op_sel_hi", 1)
+    selectors = [operands.flags("op_sel"), operands.flags("op_sel_hi", 1)][: 1 if "mov" in opcode else 2]
     yield operands.span(0).mask
     for span, *halves in zip(operands.spans[1:], *selectors, strict=False):
         yield from (RegisterSpan(span.is_vector, span.first + half, 1).mask for half in halves if span)

@@ -19,6 +19,7 @@ Removal = Literal[
     "repeats",
     "shifts",
     "spills",
+    "vcc",
     "waits",
 ]
 REMOVALS = get_args(Removal)[1:]

@@ -31,6 +31,7 @@ _TURN_PER_OP, _SHORTEST_TURN, _LONGEST_TURN = 0.0005, 0.01, 0.4
 _PATIENCE_PER_PAIR = 0.0005  # of ops: the effort without a gain after which the engines have no more to find
 _GAIN = 0.999  # a smaller step is kept, but earns its engine no time
 _MOST_SHARE, _LEAST_LOCAL_SHARE, _LEAST_CPSAT_SHARE = 4.0, 0.5, 1 / 32
+_WORTH_POLISHING = 1.002
 _CLOSE, _FAR = 1.015, 1.06
 _POLL_SECONDS = 0.05
 
@@ -174,11 +175,12 @@ class Portfolio:
             self.offer(track.start, track.found_by, [track])
 
     def polish(self, budget: Budget, effort: float) -> None:
-        """Spends so much on an objective that has come to break ties, even if the search was over."""
-        last_gain = self._last_gain
+        """Spends so much on an objective that has come to break ties, and again as long as that gains."""
+        last_gain, leading = self._last_gain, math.inf
         self.reconsider(self.tracks)
-        self._least_effort = self.effort + effort
-        self.run(budget, effort)
+        while self.ranking and self.ranking[0].rank * _WORTH_POLISHING < leading and not budget.is_spent:
+            leading, self._least_effort = self.ranking[0].rank, self.effort + effort
+            self.run(budget, effort)
         self._last_gain, self._least_effort = last_gain, 0.0
 
     def look_further(self) -> None:

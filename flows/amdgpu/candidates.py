@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from shadowfill.flows.amdgpu.frame_cost import WholeLoop
-from shadowfill.flows.amdgpu.scores import SLACK_WEIGHT, Scores
+from shadowfill.flows.amdgpu.scores import CACHED_WEIGHT, LATENCIES, SLACK_WEIGHT, Scores
 from shadowfill.flows.options import Options
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.problem import Schedule
@@ -48,12 +48,15 @@ class Candidate:
 
     @cached_property
     def rank(self) -> tuple[float, ...]:
-        """Of two that are about as quick, the smaller code, and the one that slow memory costs less."""
+        """Of two that are about as quick, the smaller code, and the one that other latencies suit better."""
         scores, passes = self.scores, len(self.layout.epilogues) if self.layout else 0
         if scores.options.objective == "wave" or not scores.has_unit:
             return scores.cycles, passes
-        slack = scores.exposed_clocks / scores.clocks
-        return (cost(scores) * _WORTH_A_PASS**passes * slack**SLACK_WEIGHT,)
+        slack, cached = (
+            scores.exposed_clocks / scores.clocks,
+            scores.clocks_at(min(LATENCIES)) / scores.clocks,
+        )
+        return (cost(scores) * _WORTH_A_PASS**passes * slack**SLACK_WEIGHT * cached**CACHED_WEIGHT,)
 
 
 @dataclass

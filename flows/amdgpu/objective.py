@@ -7,7 +7,7 @@ import numpy as np
 from shadowfill.flows.amdgpu.guides import NO_LATENCY, ONE_WAVE_GUIDES, Guide, guided, unit_guides
 from shadowfill.flows.amdgpu.permissions import MOST_COPIES
 from shadowfill.flows.amdgpu.schedule_rows import ScheduleRows
-from shadowfill.flows.amdgpu.scores import LATENCIES, SLACK_WEIGHT, Scores
+from shadowfill.flows.amdgpu.scores import CACHED_WEIGHT, LATENCIES, SLACK_WEIGHT, Scores
 from shadowfill.flows.amdgpu.shapes import fits
 from shadowfill.ir.problem import Problem, Schedule
 from shadowfill.solver.local.list_schedule import retimed
@@ -38,7 +38,7 @@ class LoopClocks:
         )
         self._runs = _MANY_GROUPS if unit.groups > 1 else _ONE_GROUP
         self._guards: list[tuple[ComputeUnit, float]] = []
-        self._slow: ComputeUnit | None = None
+        self._tie_breaks: list[tuple[ComputeUnit, float, float]] = []  # with the input's clocks and a weight
         self._streams = self.is_of_unit and bool(self._rows.of_ops[:, core.STREAMED].any())
 
         # In the time of one wave that had its SIMD to itself.
@@ -55,14 +55,16 @@ class LoopClocks:
     def effort(self) -> float:
         laps = len(self._runs.starts) * self._runs.laps if self._unit.groups > 1 else _LAPS_TO_REPEAT
         issues = laps * self._unit.waves * len(self._rows.of_ops)
-        return (_EFFORT_PER_CALL + _EFFORT_PER_ISSUE * issues) * (1 + len(self._guards) + bool(self._slow))
+        return (_EFFORT_PER_CALL + _EFFORT_PER_ISSUE * issues) * (
+            1 + len(self._guards) + len(self._tie_breaks)
+        )
 
     def __call__(self, schedule: Schedule) -> float:
         rows = self._rows(schedule)
         clocks = self._unit.clocks(rows, self._runs)
         clocks += sum(2 * max(0.0, unit.clocks(rows, self._runs) - most) for unit, most in self._guards)
-        if self._slow:
-            clocks *= (self._slow.clocks(rows, self._runs) / self._before.exposed_clocks) ** SLACK_WEIGHT
+        for unit, given, weight in self._tie_breaks:
+            clocks *= (unit.clocks(rows, self._runs) / given) ** weight
         return clocks * (1 + _SPLIT_WEIGHT * (len(self._lowered.problem.merges) - len(schedule.merged)))
 
     def floor(self, cycles: int) -> float:
@@ -79,10 +81,14 @@ class LoopClocks:
         return True
 
     def prefer_slack(self) -> bool:
-        """From now on ties go to earlier loads and later waits. False if that changes nothing."""
-        if self._slow or not self._streams:
+        """From now on slower and quicker memory count a little too. False if that changes nothing."""
+        if self._tie_breaks or not self._streams:
             return False
-        self._slow = self._before.exposed_unit
+        before, cached = self._before, min(LATENCIES)
+        self._tie_breaks = [
+            (before.exposed_unit, before.exposed_clocks, SLACK_WEIGHT),
+            (self._at(cached), before.clocks_at(cached), CACHED_WEIGHT),
+        ]
         return True
 
     def guided(self, problem: Problem, guide: Guide | None) -> Problem:

@@ -41,14 +41,15 @@ _LONG_RUN = (
 )
 _NAMES = {
     "addresses": ("address instruction", "address instructions"),
-    "carried": ("copy of a value that lives on", "copies of values that live on"),
+    "carried": ("copy of a carried value", "copies of carried values"),
     "copies": ("copy", "copies"),
     "invariants": ("invariant instruction", "invariant instructions"),
-    "recurrences": ("recurrence, by a copy", "recurrences, by a copy each"),
-    "reloads": ("reload, by computing again", "reloads, by computing again"),
+    "recurrences": ("recurrence that a copy breaks", "recurrences that copies break"),
+    "reloads": ("reload that is computed instead", "reloads that are computed instead"),
     "repeats": ("dead or repeated instruction", "dead or repeated instructions"),
     "shifts": ("shift of a bf16 rounding", "shifts of bf16 roundings"),
     "spills": ("spill access", "spill accesses"),
+    "vcc": ("dependence through VCC", "dependences through VCC"),
     "waits": ("wait for a load from before the loop", "waits for loads from before the loop"),
 }
 
@@ -57,7 +58,7 @@ _NAMES = {
 class Version:
     """`lines` give, for each of its own, that of the loop as it came, which has `lines_added` before it.
 
-    `proved` is the bound that its search ended with.
+    `frame` counts what was put in front of it and behind it. `proved` is the bound its search ended with.
     """
 
     scores: Scores
@@ -65,6 +66,7 @@ class Version:
     removed: Mapping[str, int] = field(default_factory=dict)
     lines: Mapping[int, int] = field(default_factory=dict)
     lines_added: int = 0
+    frame: tuple[int, int] = (0, 0)
     proved: Bound | None = None
 
     @cached_property
@@ -176,10 +178,15 @@ class Versions:
             for place, origin in origins(code, loop.after.code, best.layout).items()
         }
         links = {place: place_of[line] for place, line in lines.items() if line in place_of}
+        notes = [f"removed from each iteration: {_listed(version.removed)}"]
+        if version.frame[1]:
+            notes.append(
+                "instructions that run once for that: {} before the loop, {} after it".format(*version.frame)
+            )
         return replace(
             loop,
             after=replace(loop.after, origins=links),
-            notes=(f"removed from each iteration: {_listed(version.removed)}", *loop.notes),
+            notes=(*notes, *loop.notes),
             details={**loop.details, "removed": dict(version.removed)},
         )
 
@@ -206,7 +213,7 @@ class Versions:
         return []
 
     def _allowing(self, version: Version, reason: str) -> str:
-        kinds = [_NAMES[kind][1] for kind in version.removed if kind != "waits"]
+        kinds = [_NAMES[kind][1] for kind in version.removed if kind not in ("recurrences", "vcc", "waits")]
         reason = _retold(version, reason) + (f", after the removal of {_and(kinds)}" if kinds else "")
         return reason + f", less {self._withheld} instructions that only registers keep" * bool(
             self._withheld
@@ -247,7 +254,8 @@ def _version(before: Scores, registers: RegisterLimits, lean: Lean) -> Version:
     region = replace(region, trip=tuple(own_block[index] for index in before.region.site.trip))
     given = [line for index in before.region.blocks for line in lines(lean.blocks[index])]
     own = dict(zip(lines(region.code), given, strict=False))
-    return Version(Scores(region, before.options), registers, lean.removed, own, before.region.lines_added)
+    scores, frame = Scores(region, before.options), (len(lean.before), len(lean.after))
+    return Version(scores, registers, lean.removed, own, before.region.lines_added, frame)
 
 
 def _site(region: Region) -> LoopSite:

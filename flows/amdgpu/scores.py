@@ -19,6 +19,7 @@ from shadowfill.timing.unit_bound import UnitBound, unit_bound
 
 LATENCIES = (400, 800, 1600)  # of vector memory, in clocks: a result may lose at none of them
 SLACK_WEIGHT = 0.05  # of the `exposed_clocks`, between schedules that are about as quick
+CACHED_WEIGHT = 0.25  # of the clocks at the least of the latencies, which hits in a cache have
 _NO_LIMIT = 1 << 20
 _LEAST_NOISE = 0.005  # a run of a few laps tells no more, however alike its starts come out
 

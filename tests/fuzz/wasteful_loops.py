@@ -277,6 +277,9 @@ def judged(seed, tally, *, solves=False):
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder) / "k.s").write_text(before)
             result = shadowfill.solve(path, time_limit=3, workers=1, seed=seed, **options | {"limits": {}})
+        if "checker" in f"{result.loops[0].reason} {result.loops[0].notes}":
+            tally["schedule set aside"] += 1
+            print(f"seed {seed}: {result.loops[0].reason}")
         tally["told apart"] += "pairs_apart" in result.loops[0].details
         tally["solved lean"] += "removed" in result.loops[0].details
         passed.append(result.text)

@@ -48,7 +48,8 @@ def test_no_fold_where_the_or_is_no_sum_the_offset_is_full_or_the_address_is_dat
 )
 @pytest.mark.parametrize(("mask", "is_proved"), [("0xfffffc", True), ("-4", False)])
 def test_a_32_bit_offset_takes_a_constant_only_if_the_sum_cannot_wrap(load, mask, is_proved):
-    body = "s_load_dword s6, s[0:1], 0x8; v_and_b32_e32 v4, {}, v3; v_xor_b32_e32 v3, s6, v3; v_add_u32_e32 v6, 64, v4"
+    body = """s_load_dword s6, s[0:1], 0x8; v_and_b32_e32 v4, {}, v3
+        v_xor_b32_e32 v3, s6, v3; v_add_u32_e32 v6, 64, v4"""
     text = kernel(f"{body.format(mask)}; {load.format(6)}; v_xor_b32_e32 v2, v5, v2")
     assert (verdict(text, changed(text, load.format(6), load.format(4) + " offset:64")) == "ok") == is_proved
 

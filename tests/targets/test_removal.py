@@ -113,7 +113,7 @@ def test_dead_and_repeated_instructions_go():
 
 def test_a_rounding_packs_high_halves_and_needs_the_selector_and_the_constant_to_match():
     text = kernel(ROUNDING, CONSTANTS)
-    after, removed = lean(text, no_remove=("invariants",))
+    after, removed = lean(text, no_remove=("invariants", "vcc"))
     assert (removed, in_loop(after)["v_lshrrev_b32"]) == ({"shifts": 2}, 0)
     assert verdict(text, changed(after, "0x7060302", "0x7060100")) != "ok"
     assert verdict(text, changed(after, ", 16, v6", ", 15, v6")) != "ok"
@@ -121,7 +121,7 @@ def test_a_rounding_packs_high_halves_and_needs_the_selector_and_the_constant_to
 
 @pytest.mark.parametrize(("old", "new"), [("0x5040100", "0x5040200"), ("v4, 16, v2", "v4, 15, v2")])
 def test_another_selector_or_shift_is_no_rounding(old, new):
-    assert lean_texts(changed(kernel(ROUNDING, CONSTANTS), old, new), no_remove=("invariants",)) == []
+    assert lean_texts(changed(kernel(ROUNDING, CONSTANTS), old, new), no_remove=("invariants", "vcc")) == []
 
 
 @pytest.mark.parametrize("selector", [0x05040100, 0x01000504, 0x04010500])
@@ -193,6 +193,23 @@ def test_no_matrix_op_gets_a_register_whose_lanes_once_held_sgprs():
     before = "v_writelane_b32 v4, s4, 3; " + "; ".join(f"v_accvgpr_write_b32 a{n}, v2" for n in range(4))
     body = "v_mfma_f32_4x4x4_16b_f16 a[0:3], v[0:1], v[0:1], a[0:3]; " + CARRIED.replace("v4", "v9")
     assert lean(kernel(body, before, OUT_OF_AGPR))[1] == {"carried": 2}
+
+
+SELECTS = """v_cmp_lt_u32_e32 vcc, {}, v2; v_cndmask_b32_e32 v4, v1, v0, vcc; global_load_dword v4, v4, s[4:5]
+    v_cmp_gt_u32_e32 vcc, v4, v3; v_cndmask_b32_e32 v3, v3, v4, vcc"""
+
+
+def test_the_mask_that_guards_a_load_leaves_vcc_to_the_others():
+    text = kernel(SELECTS.format(9), after="v_xor_b32_e32 v2, v3, v2")
+    after, removed = lean(text, no_remove=("invariants",))
+    assert removed == {"vcc": 1}
+    assert "v_cmp_lt_u32_e64 s[" in after
+    assert "v_cmp_gt_u32_e32 vcc" in after
+
+
+def test_a_compare_with_a_literal_has_no_long_encoding_and_keeps_vcc():
+    text = kernel(SELECTS.format("0x12345"), after="v_xor_b32_e32 v2, v3, v2")
+    assert lean_texts(text, no_remove=("invariants",)) == []
 
 
 @pytest.mark.parametrize(("chip", "move"), [("gfx942", "v_mov_b64"), ("gfx90a", "v_pk_mov_b32")])

@@ -102,7 +102,8 @@ def through_buffer(*edit):
     store, load = (
         f"buffer_{verb}, off, s[12:15], 0 offset:4" for verb in ("store_dword v3", "load_dword v4")
     )
-    fields = "user_sgpr_private_segment_buffer 1; user_sgpr_count 4; system_sgpr_private_segment_wavefront_offset 1"
+    fields = """user_sgpr_private_segment_buffer 1; user_sgpr_count 4
+        system_sgpr_private_segment_wavefront_offset 1"""
     text = kernel(f"{load}; v_add_u32_e32 v2, v4, v2", store, chip="gfx90a", start=start, more=fields)
     text = changed(text, *edit) if edit else text
     return text, changed(text, load, "v_mov_b32_e32 v4, v3")

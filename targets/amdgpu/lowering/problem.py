@@ -62,7 +62,7 @@ def lower(site: Site, freedom: Freedom, prove: SplitProver) -> Lowered:
     loading = {
         register for effects, _ in in_flight if Trait.LOAD in effects.traits for register in effects.writes
     }
-    live_in = inputs | loading | (live_out - written) | spoilt_registers(site)
+    live_in = inputs | loading | ((live_out | spoilt_registers(site)) - written)
     at_end = live_out | inputs if site.is_loop else live_out
     cells = (
         lift(site.code, at_end, whole_wave_registers(site), freedom.use_agprs) if freedom.rename else Cells()

@@ -41,8 +41,7 @@ def spoilt_registers(site: Site) -> frozenset[Register]:
     """Those of a kernel whose lanes that are off hold something, which a value put there would take on."""
     if not site.function.descriptor or not whole_wave_registers(site):
         return frozenset()
-    written = {register for effects in site.code for register in effects.writes}
-    return frozenset(_written_whole(ControlFlow(site.function, site.blocks))) - written
+    return frozenset(_written_whole(ControlFlow(site.function, site.blocks)))
 
 
 def _track(covering: set[Register], effects: Effects, _: int) -> None:

@@ -122,7 +122,7 @@ class Lightening:
     def _after(self, each: Pass, step: _Step) -> _Step:
         prepared, edits = self._proposed(each, step.loop)
         new = each.applied(prepared, edits) if edits else step.loop
-        return self._counted(step, new, each.kind) if self._pays(step.loop, new) else step
+        return self._counted(step, new, each.kind) if self._pays(each, step.loop, new) else step
 
     def _as_far_as_fits(self, each: Pass, step: _Step, budget: Budget) -> tuple[_Step, Placed] | None:
         """Bisects the number of edits, to within a sixth: a placing that fails is slow."""
@@ -131,7 +131,7 @@ class Lightening:
         while fits + max(1, fails // 6) < fails and not budget.is_spent:
             number = len(edits) if fails > len(edits) else (fits + fails) // 2
             new = each.applied(prepared, edits[:number])
-            if not self._pays(step.loop, new):
+            if not self._pays(each, step.loop, new):
                 fits = number
             elif found := self._placed(new):
                 best, fits = (self._counted(step, new, each.kind), found), number
@@ -139,8 +139,8 @@ class Lightening:
                 fails = number
         return best
 
-    def _pays(self, old: SsaLoop, new: SsaLoop) -> bool:
-        return self._passes.work(new) < self._passes.work(old)
+    def _pays(self, each: Pass, old: SsaLoop, new: SsaLoop) -> bool:
+        return self._passes.work(new) < self._passes.work(old) or (each.kind == "vcc" and new is not old)
 
     def _counted(self, step: _Step, new: SsaLoop, kind: str) -> _Step:
         """A copy counts as gone even where a packed op was split for it, and so does a spill for a copy."""

@@ -6,11 +6,13 @@ from functools import cached_property, partial
 
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.effects import Effects, Trait
+from shadowfill.targets.amdgpu.forms import VCC
 from shadowfill.targets.amdgpu.rewrites.addresses import folded, regrouped, with_shared_counters
 from shadowfill.targets.amdgpu.rewrites.clusters import Clusters
 from shadowfill.targets.amdgpu.rewrites.copies import coalesced, repeated, reselected, unpacked
 from shadowfill.targets.amdgpu.rewrites.entry_values import Value, values_at_entry
 from shadowfill.targets.amdgpu.rewrites.invariants import hoisted
+from shadowfill.targets.amdgpu.rewrites.lane_masks import out_of_vcc
 from shadowfill.targets.amdgpu.rewrites.loop_site import LoopSite
 from shadowfill.targets.amdgpu.rewrites.recomputation import recomputed, released
 from shadowfill.targets.amdgpu.rewrites.relocation import loosened, movable_registers, parkable
@@ -76,6 +78,8 @@ class Passes:
 
     def count(self, kind: str, loop: SsaLoop) -> int:
         """The instructions of a kind that can give way to others."""
+        if kind == "vcc":
+            return sum(word.home == VCC[0] for word in loop.maker)
         if kind in ("spills", "reloads"):
             return sum(each.effects in self.spills for each in loop.body)
         return sum(bool(each.copied) for each in loop.body) if kind == "copies" else 0
@@ -102,6 +106,9 @@ class Passes:
             if self._renames and any(effects.opcode == "v_perm_b32" for effects in site.code):
                 yield Pass("shifts", lambda loop: unshifted(loop, machine, self._at_entry))
             yield Pass("invariants", self._with_clusters(partial(hoisted, vectors=False)))
+        if self._renames:
+            yield Pass("vcc", partial(out_of_vcc, machine=machine))
+        if site.has_room_before:
             yield Pass("invariants", self._with_clusters(partial(hoisted, vectors=True)), park)
 
     def _on_addresses(self) -> Iterator[Pass]:

@@ -34,7 +34,7 @@ def _late_readers(loop: SsaLoop, register: Register) -> set[Operation]:
     writers = [loop.maker[word] for word in words if word in loop.maker]
     if not writers or not all(one.is_pure for one in writers):
         return set()
-    early, waiting = _early_and_waiting(loop)
+    early, waiting = early_operations(loop), _waiting_operations(loop)
     late = {one for word in words for one in loop.users[word] if one and one not in early}
     is_tied = len(late) >= _MANY_READERS or not late.isdisjoint(waiting)
     is_counter = early.issuperset(writers) and waiting.isdisjoint(writers)
@@ -42,10 +42,15 @@ def _late_readers(loop: SsaLoop, register: Register) -> set[Operation]:
 
 
 @lru_cache(maxsize=1)
-def _early_and_waiting(loop: SsaLoop) -> tuple[set[Operation], set[Operation]]:
-    """What leads to a load from memory or to a branch, and what is an access or follows from one."""
-    early = _reached(loop, filter(_starts_iteration, loop.body), backwards=True)
-    return early, _reached(loop, (one for one in loop.body if one.effects.accesses), backwards=False)
+def early_operations(loop: SsaLoop) -> set[Operation]:
+    """Those that lead to a load from memory, or to a branch."""
+    return _reached(loop, filter(_starts_iteration, loop.body), backwards=True)
+
+
+@lru_cache(maxsize=1)
+def _waiting_operations(loop: SsaLoop) -> set[Operation]:
+    """The accesses, and what follows from them."""
+    return _reached(loop, (one for one in loop.body if one.effects.accesses), backwards=False)
 
 
 def _starts_iteration(operation: Operation) -> bool:
