@@ -20,7 +20,7 @@ from shadowfill.flows.options import REMOVALS
 from shadowfill.flows.results import LoopResult
 from shadowfill.ir.budget import Budget
 from shadowfill.ir.dependences import critical_cycle, precedence_of
-from shadowfill.ir.problem import Bound
+from shadowfill.ir.problem import Bound, Edge
 from shadowfill.ir.program import Program
 from shadowfill.targets.amdgpu.costs import CLOCKS_PER_SLOT
 from shadowfill.targets.amdgpu.effects import Effects, Trait
@@ -77,7 +77,10 @@ class Version:
     @cached_property
     def recurrence(self) -> int:
         """The cycles of the longest one with carried values in their registers. A bound assumes less."""
-        precedence = precedence_of(self.relaxed.problem)
+        problem, last = self.relaxed.problem, self.relaxed.problem.last
+        # No iteration starts before the exit test of the one before.
+        tests = [] if last is None else [Edge(last, op, 1, 1, "order") for op in range(len(problem.ops))]
+        precedence = precedence_of(replace(problem, edges=(*problem.edges, *tests)))
         return critical_cycle(len(precedence.order), precedence.arcs)[0]
 
     def bound(self, unroll: int = 1) -> Bound:

@@ -61,7 +61,8 @@ def _move(
 
 
 def _lane_moves(code: tuple[Effects, ...]) -> dict[Effects, Effects]:
-    holders = {one.writes[0] for one in code if one.opcode == "v_writelane_b32"}
+    # The lanes of v0 start as work-item ids, which no SGPR does.
+    holders = {one.writes[0] for one in code if one.opcode == "v_writelane_b32"} - {"v0"}
     moves: dict[Effects, tuple[Register, Effects]] = {}
     for effects in code if holders else ():
         operands, writes = effects.instruction.operands, effects.opcode == "v_writelane_b32"

@@ -209,7 +209,9 @@ def test_the_mask_that_guards_a_load_leaves_vcc_to_the_others():
 
 def test_a_compare_with_a_literal_has_no_long_encoding_and_keeps_vcc():
     text = kernel(SELECTS.format("0x12345"), after="v_xor_b32_e32 v2, v3, v2")
-    assert lean_texts(text, no_remove=("invariants",)) == []
+    after, _ = lean(text, no_remove=("invariants",))
+    assert "v_cmp_lt_u32_e32 vcc" in after
+    assert "v_cmp_gt_u32_e64 s[" in after
 
 
 @pytest.mark.parametrize(("chip", "move"), [("gfx942", "v_mov_b64"), ("gfx90a", "v_pk_mov_b32")])
@@ -276,6 +278,15 @@ def test_a_copy_lets_the_next_load_start_before_the_index_of_this_one_is_read(so
     (free,), (tied,) = (solve(text, max_stages=2, no_remove=off).loops for off in ([], ["recurrences"]))
     assert free.details["removed"] == {"recurrences": 1}
     assert free.lower_bound <= free.cycles < 0.6 * tied.cycles
+
+
+def test_a_copy_lets_the_exit_test_run_before_the_counter_is_read(solve):
+    text = kernel(
+        "global_load_dwordx4 v[4:7], v1, s[4:5]; v_xad_u32 v2, v4, s2, v2; v_add_u32_e32 v1, 256, v1"
+    )
+    (loop,) = solve(text, max_stages=2).loops
+    assert loop.details["removed"] == {"recurrences": 1}
+    assert loop.cycles < 0.6 * loop.baseline_cycles
 
 
 def test_the_loop_as_it_came_is_solved_if_the_checker_refuses_the_lean_one(solve, monkeypatch):

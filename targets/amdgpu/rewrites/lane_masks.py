@@ -4,7 +4,6 @@ Compilers put most compares there, for the shorter encoding. That one register t
 last select of an iteration to the compare that guards the next one's first load.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from shadowfill.ir.amdgpu.syntax import parse_instruction, replace_operands
@@ -17,8 +16,8 @@ from shadowfill.targets.amdgpu.rewrites.ssa import Edit, Operation, SsaLoop, Wor
 _PAIR, _PAIR_TEXT = ("s100", "s101"), "s[100:101]"
 
 
-def out_of_vcc(loop: SsaLoop, machine: Machine) -> Iterator[Edit]:
-    """First the masks that lead to a load. The others are left if there is just one, which VCC can serve."""
+def out_of_vcc(loop: SsaLoop, machine: Machine) -> list[Edit]:
+    """First the masks that lead to a load. One stays, if none has to."""
     masks = [
         (operation, port.writes)
         for operation in loop.body
@@ -26,7 +25,8 @@ def out_of_vcc(loop: SsaLoop, machine: Machine) -> Iterator[Edit]:
         if port.registers == VCC and all(port.writes)
     ]
     early, taken = early_operations(loop) if masks[1:] else set(), set[Operation]()
-    for maker, words in sorted(masks, key=lambda mask: mask[0] not in early)[:-1]:
+    edits = []
+    for maker, words in sorted(masks, key=lambda mask: mask[0] not in early):
         users = dict.fromkeys(user for word in words if word for user in loop.users[word])
         same = {word: Word(name) for word, name in zip(words, _PAIR, strict=True) if word}
         replaced = {
@@ -34,7 +34,8 @@ def out_of_vcc(loop: SsaLoop, machine: Machine) -> Iterator[Edit]:
         }
         if len(replaced) == 1 + len(users) and all(replaced.values()):
             taken.update(replaced)
-            yield Edit(replaced={old: [new] for old, new in replaced.items() if new})
+            edits.append(Edit(replaced={old: [new] for old, new in replaced.items() if new}))
+    return edits[: len(masks) - 1]
 
 
 def _with_pair(machine: Machine, operation: Operation, same: dict[Word, Word]) -> Operation | None:

@@ -75,7 +75,7 @@ def _reached(loop: SsaLoop, starts: Iterable[Operation], *, backwards: bool) -> 
 
 def _can_read_a_copy(reader: Operation, words: set[Word]) -> bool:
     ports = (port for port in reader.ports if not words.isdisjoint(port.reads))
-    return all(port.files and len(port.reads) == 1 and not port.writes[0] for port in ports)
+    return all(port.files and len(port.reads) <= 2 and not any(port.writes) for port in ports)
 
 
 def _with_copy(loop: SsaLoop, machine: Machine, register: Register, late: set[Operation]) -> Edit:

@@ -65,7 +65,9 @@ def _at_constant_address(effects: Effects) -> Spill | None:
 
 
 def _in_lanes(code: list[Effects]) -> dict[Effects, Spill]:
-    holders = {register for one in code if one.opcode == "v_writelane_b32" for register in one.writes}
+    holders = {register for one in code if one.opcode == "v_writelane_b32" for register in one.writes} - {
+        "v0"
+    }
     found = {}
     for effects in code if holders else ():
         is_store, operands = effects.opcode == "v_writelane_b32", effects.instruction.operands
