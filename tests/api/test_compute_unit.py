@@ -1,5 +1,7 @@
 """The launch, the compute unit's figures and what limits them, as `analyze` and `solve` give them."""
 
+from pathlib import Path
+
 import pytest
 from kernel_files import kernel, loop, regions
 from snippets import kernel_text
@@ -215,3 +217,11 @@ def test_a_gain_within_the_noise_is_none_and_a_loss_at_either_latency_is_told():
 def test_more_waves_count_as_more_work_done():
     few, many = (scores(kernel(loop(f"{LOAD}s_waitcnt vmcnt(0)"), vgprs=vgprs)) for vgprs in (256, 128))
     assert many.speedup(few) == pytest.approx(2, rel=0.03)
+
+
+def test_a_loop_at_its_bound_is_made_quick_for_hits_in_a_cache_too():
+    path = Path(__file__).parents[2] / "benchmarks" / "production" / "moe_gemm.gfx942.s"
+    (solved,) = shadowfill.solve(path, loop=".LBB0_37", lds_bytes=24576, workers=1, time_limit=600).loops
+    unit = solved.details["compute_unit"]
+    assert unit["clocks"] == unit["lower_bound"]
+    assert unit["latencies"][0]["speedup"] > 1.3

@@ -113,3 +113,9 @@ def test_z3_agrees_with_the_checkers_sums(seed):
     assert smt.differ(one, rebuilt, 600) is False
     assert are_regrouped(integer("or", one, other), integer("or", other, rebuilt))
     assert not are_regrouped(one, integer("add", rebuilt, constant(1, 8)))
+
+
+def test_a_chain_of_thousands_of_sums_is_no_trouble():
+    chain = "; ".join(["v_add_u32_e32 v4, v3, v4; v_add3_u32 v5, v4, v5, v4"] * 700)
+    text = kernel(f"v_add_u32_e32 v4, s2, v1; v_add_u32_e32 v5, 1, v4; {chain}; ds_read_b32 v2, v5")
+    assert [removed.keys() for _, removed in lean_texts(text)] in ([], [{"addresses"}])

@@ -205,6 +205,8 @@ class Clusters:
             original = word
             while original in self.copied:
                 original = self.copied[original]
+            if word is not original:
+                self.copied[word] = original
             held[original] |= self.lives[word]
         taken = 0
         for life in held.values():

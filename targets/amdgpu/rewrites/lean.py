@@ -169,9 +169,7 @@ class Lightening:
         if gone := {each for each in site.code if each.accesses and each in self._passes.spills} - left:
             blocks = recounted(site, blocks, gone)
         read = {word for each in loop.body for word in each.sources} & loop.invariant
-        held = sum(
-            is_vector(word.home) and word in loop.maker and not loop.maker[word].copied for word in read
-        )
-        return Lean(
-            before, blocks, after, dict(sorted(removed.items())), max(0, len(loop.body) - fewest), held
-        )
+        parked = {word for each in loop.frame for word, source in each.copied if word.home == source.home}
+        held = sum(is_vector(word.home) for word in read & loop.maker.keys() - parked)
+        withheld = max(0, len(loop.body) - fewest)
+        return Lean(before, blocks, after, dict(sorted(removed.items())), withheld, held)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from shadowfill.ir.instruction import Register
 from shadowfill.targets.amdgpu.effects import Effects, Trait
 from shadowfill.targets.amdgpu.forms import VCC
-from shadowfill.targets.amdgpu.rewrites.addresses import folded, regrouped, with_shared_counters
+from shadowfill.targets.amdgpu.rewrites.addresses import folded, regrouped
 from shadowfill.targets.amdgpu.rewrites.clusters import Clusters
 from shadowfill.targets.amdgpu.rewrites.copies import coalesced, repeated, reselected, unpacked
 from shadowfill.targets.amdgpu.rewrites.entry_values import Value, values_at_entry
@@ -17,6 +17,7 @@ from shadowfill.targets.amdgpu.rewrites.loop_site import LoopSite
 from shadowfill.targets.amdgpu.rewrites.recomputation import recomputed, released
 from shadowfill.targets.amdgpu.rewrites.relocation import loosened, movable_registers, parkable
 from shadowfill.targets.amdgpu.rewrites.rounding import unshifted
+from shadowfill.targets.amdgpu.rewrites.shared_counters import with_shared_counters
 from shadowfill.targets.amdgpu.rewrites.slots import Spill, spills_of
 from shadowfill.targets.amdgpu.rewrites.spills import Promotion
 from shadowfill.targets.amdgpu.rewrites.ssa import Edit, SsaLoop, joined
