@@ -36,6 +36,7 @@ _SHARE_OF_A_TRIAL = 0.2  # for each of two versions, before the better one gets 
 _SECONDS_OF_A_TRIAL = 0.02  # for each instruction; a shorter one tells nothing
 _SHARE_OVER_A_LIMIT = 0.5  # a lean loop may need more registers than the loop as it came
 _SPARE_FOR_EACH_HELD = 4  # with so many VGPRs to spare, the schedule will not miss one
+_CROWDED = 16  # with fewer to spare, schedules often find no registers
 _LONG_RUN = (
     8  # trips within which the moves round a loop must pay off, unless it is known or apt to run fewer
 )
@@ -97,11 +98,14 @@ class Versions:
             _SHARE_OF_A_TRIAL * budget.seconds_left < _SECONDS_OF_A_TRIAL * before.region.instructions
         )
         rewriter = lightening(before, registers)
-        found = rewriter.alternatives(budget.part(_SHARE_TO_REMOVE)) if rewriter else []
+        spare = registers.sizes["v"] - before.pressure["vgpr"] if rewriter else 0
+        share = budget.part(_SHARE_TO_REMOVE)
+        found = rewriter.alternatives(share, is_crowded=spare < _CROWDED) if rewriter else []
+        if found and not registers.asked and found[0].held * _SPARE_FOR_EACH_HELD <= spare:
+            found = found[:1]
+        elif is_hurried or len(before.region.blocks) > 1:
+            found = found[-1:] if spare < _CROWDED else found[:1]
         self._withheld = found[0].withheld if found else 0
-        spare = registers.sizes["v"] - before.pressure["vgpr"] if found else 0
-        is_cheap = found and not registers.asked and found[0].held * _SPARE_FOR_EACH_HELD <= spare
-        found = found[: 1 if is_cheap or is_hurried or len(before.region.blocks) > 1 else None]
         self._lean = [_version(before, registers, lean) for lean in found if lean.removed]
         self._leader, leanest = self.given, [*self._lean, self.given][0]
         if rewriter and _waits_on_itself(leanest) and (lean := rewriter.with_copies()):

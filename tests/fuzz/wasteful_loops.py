@@ -238,13 +238,13 @@ def wasteful_kernel(seed):
     return _padded(kind(rng, chip).text(f"loop{seed}"), chip)
 
 
-def lean_texts(text, with_copies=False, **options):
+def lean_texts(text, with_copies=False, is_crowded=False, **options):
     """Each version of the first loop from which something is removed, with what is."""
     options = Options(**options)
     program, machine = read_source("k.s", text, options)
     region = regions_of(machine, program, None)[0]
     rewriter = lightening(Scores(region, options), register_limits_for(region, options))
-    found = rewriter.alternatives(Budget.of(_SECONDS)) if rewriter else []
+    found = rewriter.alternatives(Budget.of(_SECONDS), is_crowded=is_crowded) if rewriter else []
     found[:0] = filter(None, [rewriter.with_copies()] if rewriter and with_copies else [])
     return [(lean_region(region, lean).program.text, lean.removed) for lean in found if lean.removed]
 
@@ -263,7 +263,9 @@ def judged(seed, tally, *, solves=False):
 
     tally["loops"] += 1
     passed = []
-    for text, removed in lean_texts(before, with_copies=seed % 5 < 2, **options)[:1]:
+    for text, removed in lean_texts(before, with_copies=seed % 5 < 2, is_crowded=seed % 5 == 4, **options)[
+        :1
+    ]:
         if not passes(text):
             tally["set aside"] += 1
             print(f"seed {seed}: set aside")

@@ -189,6 +189,13 @@ def test_a_value_that_the_loop_leaves_alone_makes_way_in_an_agpr():
     assert "v_accvgpr_write_b32 a0, v3" in after.partition(".Lk:")[0]
 
 
+def test_a_crowded_loop_gets_the_vgprs_of_all_that_can_wait_in_agprs():
+    text = kernel(f"{PARKED}; v_xor_b32_e32 v2, v1, v2", after="v_xor_b32_e32 v2, v0, v2")
+    before, _, rest = lean(text, is_crowded=True)[0].partition(".Lk:")
+    assert "v_accvgpr_write_b32 a0, v0" in before
+    assert "v_accvgpr_read_b32 v0, a0" in rest
+
+
 def test_no_matrix_op_gets_a_register_whose_lanes_once_held_sgprs():
     before = "v_writelane_b32 v4, s4, 3; " + "; ".join(f"v_accvgpr_write_b32 a{n}, v2" for n in range(4))
     body = "v_mfma_f32_4x4x4_16b_f16 a[0:3], v[0:1], v[0:1], a[0:3]; " + CARRIED.replace("v4", "v9")

@@ -20,6 +20,8 @@ from shadowfill.targets.amdgpu.rewrites.ssa import Edit, SsaLoop
 from shadowfill.targets.amdgpu.rewrites.wide_moves import with_wide_copies, with_wide_zeros
 from shadowfill.targets.amdgpu.rewrites.writing import spelled
 
+_SHARE_OF_A_PASS = 0.4  # of the time that is left
+
 
 @dataclass(frozen=True)
 class Lean:
@@ -64,8 +66,11 @@ class Lightening:
         self._renames = renames
         self._leanest: tuple[_Step, int] | None = None
 
-    def alternatives(self, budget: Budget) -> list[Lean]:
-        """The leanest first; then, if it holds more vector registers, one that hoists no vector."""
+    def alternatives(self, budget: Budget, *, is_crowded: bool = False) -> list[Lean]:
+        """The leanest first; then, if it holds more vector registers, one that hoists no vector.
+
+        If the loop `is_crowded` in its VGPRs, the last one has all in AGPRs that can wait there.
+        """
         steps = [self._first_step()]
         for each in self._passes.plain:
             steps.append(self._after(each, steps[-1]))
@@ -73,15 +78,25 @@ class Lightening:
         if not (last := self._placed(steps[-1].loop)):
             steps, last = steps[:1], self._placed(steps[0].loop)
             for each in self._passes.under_pressure if last else ():
-                step, last = self._as_far_as_fits(each, steps[-1], budget) or (steps[-1], last)
+                step, last = self._as_far_as_fits(each, steps[-1], budget.part(_SHARE_OF_A_PASS)) or (
+                    steps[-1],
+                    last,
+                )
                 steps.append(step)
         if not last:
             return []
         self._leanest = _Step(last.loop, steps[-1].removed), fewest
-        found = [self._lean(last, steps[-1].removed, fewest)]
+        step, found = steps[-1], [self._lean(last, steps[-1].removed, fewest)]
         may_differ = self._passes.ends_in_hoisting and found[0].held and steps[-2] is not steps[-1]
         if may_differ and (frugal := self._placed(steps[-2].loop)):
-            found.append(self._lean(frugal, steps[-2].removed, fewest))
+            step = steps[-2]
+            found.append(self._lean(frugal, step.removed, fewest))
+        if (
+            is_crowded
+            and (edit := self._passes.parking(step.loop))
+            and (roomy := self._placed(step.loop.edited([edit])))
+        ):
+            found[-1] = self._lean(roomy, step.removed, fewest)
         return found
 
     def with_copies(self) -> Lean | None:

@@ -69,6 +69,15 @@ class Passes:
     def ends_in_hoisting(self) -> bool:
         return any(each.kind == "invariants" for each in self.plain[-1:])
 
+    def parking(self, loop: SsaLoop) -> Edit | None:
+        """Puts in AGPRs all that can wait there."""
+        edit = parkable(loop, self._site.machine, self._movable(loop), "a") if self._may_park else Edit()
+        return edit if edit.before else None
+
+    @property
+    def _may_park(self) -> bool:
+        return self._renames and self._sizes["a"] > 0 and "carried" in self._kinds
+
     def work(self, loop: SsaLoop) -> float:
         def cost(effects: Effects) -> float:
             if effects in self.spills:
@@ -88,8 +97,8 @@ class Passes:
     def _all(self, *, under_pressure: bool) -> Iterator[Pass]:
         site, machine = self._site, self._site.machine
         coalescing = self._with_clusters(coalesced)
-        may_park = under_pressure and self._renames and self._sizes["a"] and "carried" in self._kinds
-        park = (lambda loop: parkable(loop, machine, self._movable(loop))) if may_park else None
+        may_park = under_pressure and self._may_park
+        park = (lambda loop: parkable(loop, machine, self._movable(loop), "va")) if may_park else None
         yield Pass("copies", coalescing)
         yield Pass("repeats", self._with_clusters(repeated))
         if self._renames:

@@ -1,6 +1,7 @@
 """Lets values that live into or out of the loop, or between its blocks, have other registers within it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 
 from shadowfill.ir.amdgpu.syntax import register_file
 from shadowfill.ir.instruction import Register
@@ -31,26 +32,20 @@ def loosened(loop: SsaLoop, machine: Machine, registers: list[Register]) -> Edit
     return joined(_changing(loop, machine, register) for register in registers)
 
 
-def parkable(loop: SsaLoop, machine: Machine, registers: list[Register]) -> Edit:
-    """The VGPRs that the loop leaves alone, or that only instructions read which take AGPRs too."""
-
-    def takes_agprs(word: Word) -> bool:
+def parkable(loop: SsaLoop, machine: Machine, registers: list[Register], files: str) -> Edit:
+    """Moves into the `files` each VGPR that the loop leaves alone, or reads only where an AGPR will do."""
+    first, edits = loop.stretches[0], []
+    for register, word in ((one, first.start.get(one)) for one in registers if one[0] == "v"):
+        if not word or word not in loop.lasting or any(user in first.operations for user in loop.users[word]):
+            continue
         ports = (port for user in loop.users[word] if user for port in user.ports if word in port.reads)
-        return all("a" in port.files for port in ports)
-
-    at_entry = loop.stretches[0].start
-    vgprs = [one for one in registers if one[0] == "v" and one in at_entry and takes_agprs(at_entry[one])]
-    return joined(_unchanged(loop, machine, vgprs))
-
-
-def _unchanged(loop: SsaLoop, machine: Machine, registers: list[Register]) -> Iterator[Edit]:
-    for register in registers:
-        if (word := loop.stretches[0].start.get(register)) and word in loop.lasting:
-            (moved,) = (move := copy_of(machine, word)).results
-            readers = (user for user in loop.users[word] if user in loop.stretches[0].operations)
-            edit = Edit({word: moved}, before=[move])
-            if not any(readers):
-                yield _put_back(loop, machine, register, word, edit)
+        if all("a" in port.files for port in ports):
+            move = copy_of(machine, word)
+            move = replace(move, ports=(move.ports[0]._replace(files=frozenset(files)), move.ports[1]))
+            edits.append(
+                _put_back(loop, machine, register, word, Edit({word: move.results[0]}, before=[move]))
+            )
+    return joined(edits)
 
 
 def _changing(loop: SsaLoop, machine: Machine, register: Register) -> Edit:
