@@ -121,6 +121,11 @@ class Line:
     code: str
     words: int = 0
 
+    @property
+    def end(self) -> str:
+        """The last line of a file may have none."""
+        return self.text[len(self.text.rstrip("\r\n")) :]
+
 
 @dataclass(frozen=True, eq=False)
 class Program:

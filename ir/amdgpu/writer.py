@@ -9,6 +9,7 @@ from shadowfill.ir.instruction import Instruction
 from shadowfill.ir.program import Block, Line, Program
 
 _LOCATION = re.compile(r"\.loc\s")
+_FILE = re.compile(r"\.file\s", re.I)
 _NOTE = re.compile(r"\s*; (?:shadowfill: .*|slot \d+(?:, stage \d+)?)$")
 _NOTE_COLUMN = 56
 BYTE_ORDER_MARK = "\ufeff"
@@ -39,7 +40,7 @@ class Frame:
 
 
 def rewrite_block(program: Program, block: Block, body: Sequence[Statement], frame: Frame) -> str:
-    lines = program.lines
+    lines = list(program.lines)
     index_of = {line.number: index for index, line in enumerate(lines)}
 
     def span(each: Block) -> tuple[int, int]:
@@ -53,6 +54,9 @@ def rewrite_block(program: Program, block: Block, body: Sequence[Statement], fra
     if frame.before:
         name = frame.label.partition(" #")[0]  # the reader counts numeric ones
         label = next(index for index in range(start, -1, -1) if name in label_names(lines[index]))
+    # The assembler wants a `.file` ahead of each `.loc` that names it, and code from all the loop moves up.
+    moved = range(label, max(span(each)[1] for each in (block, *frame.absorbed)))
+    files = [_take_code(lines, index) for index in moved if _FILE.match(lines[index].code)]
     texts = [line.text for line in lines]
     for instruction, text in frame.retargeted.items():
         index = index_of[instruction.line]
@@ -67,6 +71,7 @@ def rewrite_block(program: Program, block: Block, body: Sequence[Statement], fra
     mark = BYTE_ORDER_MARK if texts[label].startswith(BYTE_ORDER_MARK) else ""
     entry = lines[start].labels + source.end if lines[start].labels else ""
     parts = [
+        *files,
         *source.write(frame.before, is_body=False),
         *texts[label:start],
         entry,
@@ -78,12 +83,18 @@ def rewrite_block(program: Program, block: Block, body: Sequence[Statement], fra
     return "".join([*texts[:label], mark, middle, *texts[last + 1 :]])
 
 
+def _take_code(lines: list[Line], index: int) -> str:
+    """The line without its labels, which alone are left."""
+    line = lines[index]
+    lines[index] = replace(line, text=line.labels and line.labels + line.end, code="")
+    return with_code(line, line.code)
+
+
 class _Source:
     """The lines of a block as they stood: each instruction's own, its location and its comments."""
 
     def __init__(self, lines: Sequence[Line], start: int, last: int, block: Block):
-        ends = (line.text[len(line.text.rstrip("\r\n")) :] for line in lines[start::-1])
-        self.end = next(filter(None, ends), "\n")
+        self.end = next((line.end for line in lines[start::-1] if line.end), "\n")
         earlier = (line for line in reversed(lines[:start]) if _LOCATION.match(line.code))
         self._current = location = next(earlier, None)
         instructions = {instruction.line: instruction for instruction in block.instructions}
@@ -117,8 +128,6 @@ class _Source:
             replace(each, origin=each.origin and at_line.get(each.origin.line)) for each in statements
         ]
         origins = {statement.origin for statement in statements}
-        while self._fixed and self._fixed[0][1].lstrip().startswith(".file"):
-            yield self._fixed.pop(0)[1]
         if is_body:  # the comments of padding that is gone
             yield from (text for old, texts in self._comments.items() if old not in origins for text in texts)
         for done, statement in enumerate(statements, 1):

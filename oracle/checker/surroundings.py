@@ -25,6 +25,7 @@ _SECTION = re.compile(
     r"\.(?:(?:push)?section\s+\"?([^\s,\"]+)|(text|data|bss|rodata|popsection|previous)\b)", re.I
 )
 _METADATA = re.compile(r"\.(end_)?(amdgpu_(pal_)?metadata|amd_kernel_code_t)$")
+_SOURCE_FILE = re.compile(r"\.(file|loc)\s+(\d+)", re.I)
 _WORD = re.compile(r"[\w.$]+")
 
 _Function = TypeVar("_Function", Function, MirFunction)
@@ -53,7 +54,21 @@ def other_differences(before: Program, after: Program) -> list[Finding]:
         if theirs != ours:
             message = f"only code is compared, but the original has `{theirs}` where this has `{ours}`"
             return [Finding("value", line, message.replace("``", "nothing"))]
-    return []
+    unnamed = _unnamed_files(before)
+    return [
+        Finding("encoding", line, f"it does not assemble: no `.file {number}` stands before this `.loc`")
+        for number, line in _unnamed_files(after).items()
+        if number not in unnamed
+    ][:1]
+
+
+def _unnamed_files(program: Program) -> dict[str, int]:
+    """The numbers of source files that are used before they are given, each with its line."""
+    first: dict[str, tuple[str, int]] = {}
+    for line in program.lines:
+        if match := _SOURCE_FILE.match(line.code):
+            first.setdefault(match[2], (match[1].lower(), line.number))
+    return {number: line for number, (directive, line) in first.items() if directive == "loc"}
 
 
 @lru_cache(2)

@@ -6,7 +6,7 @@ from itertools import combinations, count, zip_longest
 from math import ceil
 
 import pytest
-from snippets import KERNELS
+from snippets import KERNELS, kernel_text
 
 import shadowfill
 from shadowfill.flows.amdgpu import rewriting
@@ -167,3 +167,19 @@ def test_tritons_raw_output_keeps_its_source_lines():
     assert result.text != given.read_text()
     assert places_of_mfmas(result.text) == places_of_mfmas(given.read_text())
     assemble(result.text, "gfx90a")
+
+
+@pytest.mark.parametrize("name", [STREAM, "dot4_i8_branchy.gfx942"])
+def test_a_source_file_is_named_before_the_code_that_moves_up_from_it(name, tmp_path):
+    numbers = count(1)
+
+    def with_own_file(instruction):
+        number = next(numbers)
+        return f'\t.file {number} "k{number}.py"\n\t.loc {number} 1 0\n{instruction[0]}'
+
+    given = tmp_path / "k.s"
+    given.write_text(re.sub(r"(?m)^\t[a-z]+_\w+", with_own_file, kernel_text(name)))
+    options = {"max_stages": 2, "workers": 1, "time_limit": 600, **STREAM_OF_ONE}
+    result = shadowfill.solve(given, **options, **stopping_at_first("cycles", 1.3))
+    assert result.loops[0].stages == 2 and "checker" not in str(result.loops[0].notes)
+    assemble(result.text, name.rpartition(".")[2])

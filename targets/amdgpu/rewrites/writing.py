@@ -180,7 +180,7 @@ def _indented(statements: Sequence[str], end: str) -> str:
 
 
 def _line_end(line: Line) -> str:
-    return line.text[len(line.text.rstrip("\r\n")) :] or "\n"
+    return line.end or "\n"
 
 
 def _mark_first(text: str) -> str:

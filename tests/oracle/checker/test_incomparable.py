@@ -97,3 +97,11 @@ def test_the_command(tmp_path, verdict, status, old, new):
     document = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
     assert (document["version"], document["verdict"]) == (1, verdict)
     assert bool(document["findings"]) == bool(status)
+
+
+def test_a_source_line_in_a_file_that_is_not_named_yet_does_not_pass():
+    named, code = '.file 1 "k.py"\n', ".loc 1 7 0\ns_nop 0\n"
+    assert verified(f"{named}{code}s_endpgm\n", f"{named}s_nop 0\n{code}s_endpgm\n").verdict == "ok"
+    result = verified(f"{named}{code}s_endpgm\n", f"{code}{named}s_endpgm\n")
+    assert (result.verdict, result.findings[0].line) == ("unknown", 1)
+    assert "does not assemble" in result.findings[0].message
