@@ -183,7 +183,7 @@ class _Grader:
         return {"runs": "", "doubtful": "doubtful_path", "never": min(excuses, default=None)}[chance]
 
     def _slots(self, effects: Effects) -> int:
-        return self._machine.slots(effects) + self._nops.get(effects, 0)
+        return self._machine.spacing(effects) + self._nops.get(effects, 0)
 
     def _elapsed(self, first: Effects, between: Sequence[Effects]) -> int:
         """The fewest slots between: a matrix op, or one that cannot run beside it, waits for the pipe."""

@@ -56,7 +56,7 @@ def broken_clauses(
 ) -> Iterator[Finding]:
     """Only falling through makes instructions adjacent, since a branch stands between otherwise."""
     run: list[Effects] = []
-    for effects in filter(machine.slots, chain.from_iterable(blocks)):
+    for effects in filter(machine.spacing, chain.from_iterable(blocks)):
         kind = machine.clause_kind(effects)
         if run and kind != machine.clause_kind(run[0]):
             run = []
@@ -91,7 +91,7 @@ class Spacing:
     def __init__(self, machine: Machine, function: Function, blocks: Sequence[Sequence[Effects]]):
         self._machine, self._code = machine, list(chain.from_iterable(blocks))
         self._followers = _followers(function)
-        self._slots = [machine.slots(effects) for effects in self._code]
+        self._slots = [machine.spacing(effects) for effects in self._code]
         self._is_bridge = [machine.is_bridge(effects) for effects in self._code]
         self._padding = [0] * len(self._code)
         self._tables = machine.hazards, machine.bridged_hazards

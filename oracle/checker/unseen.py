@@ -108,7 +108,7 @@ def _behind(machine: Machine, side: Side, start: _Place, *, has_loads: bool) -> 
             waits, counted = waits_for(effects), [count.counter for count in machine.counts(effects)]
             state = list(zip(counters, slack.issued, slack.left, strict=True))
             slack = _Slack(
-                min(slack.wait_states + machine.slots(effects), machine.max_wait_states),
+                min(slack.wait_states + machine.spacing(effects), machine.max_wait_states),
                 (*(min(issued + (name in counted), _MOST) for name, issued, _ in state),),
                 (*(min(left, max(waits.get(name, 2 * _MOST) - issued, 0)) for name, issued, left in state),),
             )
@@ -133,7 +133,7 @@ def _ahead(machine: Machine, side: Side, end: _Place) -> Iterator[tuple[Effects,
         for effects in reversed(side.blocks[index][:last]):
             if between < machine.max_wait_states and not effects.is_padding:
                 yield effects, between
-            between += machine.slots(effects)
+            between += machine.spacing(effects)
         if between < machine.max_wait_states:
             ways = {(one, len(side.blocks[one]), between) for one in side.function.predecessors[index]}
             todo += sorted(ways - seen)

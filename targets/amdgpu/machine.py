@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from shadowfill.ir.amdgpu.addresses import VALUE_BYTES
 from shadowfill.ir.instruction import Instruction, Spelled
 from shadowfill.ir.problem import Count, Use
 from shadowfill.targets.amdgpu import hazards
@@ -90,10 +91,15 @@ class Machine:
         return self._kind(effects).timing
 
     def slots(self, effects: Effects) -> int:
-        """The wait states that it counts for. It may hold its wave for longer: see `cost`."""
+        """The issue slots that it takes. It may hold its wave for longer: see `cost`."""
         if Trait.NOP in effects.traits:
             return nop_slots(effects)
         return 0 if Trait.MARK in effects.traits else 1
+
+    def spacing(self, effects: Effects) -> int:
+        """The wait states that it is sure to count for. Alignment and the like may make no code."""
+        name = effects.instruction.mnemonic
+        return 0 if name.startswith(".") and name not in VALUE_BYTES else self.slots(effects)
 
     def cost(self, effects: Effects, taken: bool = False) -> Cost:
         """`taken` says of a branch that it jumps."""

@@ -133,16 +133,16 @@ def judge_with_llvm(trials):
             for trial in group:
                 if not _complaints([trial]):
                     continue
-                if causes := complaints_on_paths(trial):
+                if causes := complaints_on_paths(trial.before, trial.after, trial.chip):
                     trial.failures["faulted by llc"] = causes[0]
                 else:
                     trial.tally["llc objects only where paths join"] += 1
 
 
-def complaints_on_paths(trial):
+def complaints_on_paths(before, after, chip):
     """Where paths join, llc mixes their states and asks for too much. On one path it is exact."""
-    pairs = zip(_unrolled(trial.before), _unrolled(trial.after), strict=True)
-    return [cause for before, after in pairs for cause in new_complaints(before, after, trial.chip)]
+    pairs = zip(_unrolled(before), _unrolled(after), strict=True)
+    return [cause for old, new in pairs for cause in new_complaints(old, new, chip)]
 
 
 def _complaints(trials):

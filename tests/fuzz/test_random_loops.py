@@ -3,7 +3,7 @@
 import re
 
 from fuzz.random_loops import random_kernel
-from fuzz.solve_loops import Trial, complaints_on_paths, differs, judge_mutant, judge_with_llvm, solved
+from fuzz.solve_loops import complaints_on_paths, differs, judge_mutant, judge_with_llvm, solved
 
 import shadowfill
 from shadowfill.flows.amdgpu import bounding
@@ -46,8 +46,8 @@ def test_a_bound_that_the_code_disproves_is_withdrawn(tmp_path, monkeypatch):
 
 def test_llc_finds_missing_padding_on_the_paths_that_run():
     chip, text = random_kernel(399)
-    assert not complaints_on_paths(Trial(399, chip, text, text))
-    assert complaints_on_paths(Trial(399, chip, text, re.sub(r"\ts_nop.*\n", "", text)))
+    assert not complaints_on_paths(text, text, chip)
+    assert complaints_on_paths(text, re.sub(r"\ts_nop.*\n", "", text), chip)
 
 
 def test_a_block_is_padded_against_itself_round_another_block():

@@ -3,7 +3,8 @@
     cd tests && python -m fuzz.wasteful_loops --count 10000
 
 Each loop is made lean without any search. What the checker passes must do in the emulator what the input
-does, and so must a mutant of it that the checker passes. With --solve, each is also solved.
+does, and so must a mutant of it that the checker passes. llc, which is slow, judges 3 loops in 13 too.
+With --solve, each is also solved.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from pathlib import Path
 from random import Random
 
 from fuzz.random_loops import _FIRST, _SCALARS, _Branching, _Kernel, _padded
-from fuzz.solve_loops import differs
+from fuzz.solve_loops import complaints_on_paths, differs
 
 import shadowfill
 from shadowfill.benchmarks.mutation import mutants
@@ -28,6 +29,7 @@ from shadowfill.ir.amdgpu.reader import read_program
 from shadowfill.ir.budget import Budget
 from shadowfill.oracle.checker import Rules, check
 from shadowfill.targets.amdgpu.machine import CHIPS
+from shadowfill.toolchain.hazard_judge import new_complaints
 
 _WASTE = {
     "copy": 8,
@@ -235,7 +237,8 @@ class _WastefulBranching(_WastefulKernel, _Branching):
 def wasteful_kernel(seed):
     rng = Random(seed)
     chip, kind = rng.choice(sorted(CHIPS)), _WastefulBranching if seed % 4 == 2 else _WastefulKernel
-    return _padded(kind(rng, chip).text(f"loop{seed}"), chip)
+    text, top = _padded(kind(rng, chip).text(f"loop{seed}"), chip), f".Lloop{seed}_top:"
+    return text.replace(top, f"\t.p2align 5, , 4\n{top}") if seed % 11 < 3 else text  # as LLVM does on gfx950
 
 
 def lean_texts(text, with_copies=False, is_crowded=False, **options):
@@ -262,7 +265,7 @@ def judged(seed, tally, *, solves=False):
         return verdict.verdict == "ok"
 
     tally["loops"] += 1
-    passed = []
+    passed, wrong = [], []
     for text, removed in lean_texts(before, with_copies=seed % 5 < 2, is_crowded=seed % 5 == 4, **options)[
         :1
     ]:
@@ -271,6 +274,8 @@ def judged(seed, tally, *, solves=False):
             print(f"seed {seed}: set aside")
             continue
         tally.update(["made lean", *removed])
+        if seed % 13 < 3 and new_complaints(before, text, program.cpu):
+            wrong += [(text, why) for why in complaints_on_paths(before, text, program.cpu)[:1]]
         mutant = next(mutants(read_program(text), machine, seed), None)
         tally["mutants"] += mutant is not None
         passed = [text, *([mutant.text] if mutant and passes(mutant.text, _SECONDS_FOR_A_MUTANT) else [])]
@@ -285,7 +290,7 @@ def judged(seed, tally, *, solves=False):
         tally["told apart"] += "pairs_apart" in result.loops[0].details
         tally["solved lean"] += "removed" in result.loops[0].details
         passed.append(result.text)
-    return [(text, why) for text in passed if (why := differs(before, text, may_drop_loads=True))]
+    return wrong + [(text, why) for text in passed if (why := differs(before, text, may_drop_loads=True))]
 
 
 def main():

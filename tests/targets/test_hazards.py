@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import product
 
 import pytest
-from snippets import as_functions, decoded
+from snippets import as_functions, decoded, findings
 
 from shadowfill.targets.amdgpu.machine import CHIPS, load_machine
 from shadowfill.toolchain.hazard_judge import complaints
@@ -132,3 +132,15 @@ def test_every_pair_needs_what_llc_inserts(cpu):
         ):
             wrong.append(f"{pair[0]}  ->  {pair[1]}: {ours}, llc {inserted[number]}")
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("directive", [".p2align 5, , 4", ".balign 4", ".space 0", ".local spare"])
+@pytest.mark.parametrize(
+    ("first", "second", "rule"),
+    [
+        ("v_writelane_b32 v7, s9, 0", "v_readlane_b32 s6, v7, 0", "vgpr_to_readlane"),
+        ("global_load_dword v2, v[0:1], off", "global_load_dword v0, v[4:5], off", "xnack_clause"),
+    ],
+)
+def test_a_directive_that_may_make_no_code_keeps_nothing_apart(first, directive, second, rule):
+    assert rule in [one.rule for one in findings("gfx942", f"{first}\n{directive}\n{second}")]

@@ -5,6 +5,8 @@ from fuzz.solve_loops import differs
 from fuzz.wasteful_loops import lean_texts
 from lean_loops import changed, in_loop, kernel, lean, verdict
 
+from shadowfill.toolchain.hazard_judge import new_complaints
+
 SPILL = "scratch_store_dword off, v3, off offset:4"
 RELOAD = "scratch_load_dword v4, off, off offset:4; v_add_u32_e32 v2, v4, v2"
 CARRIED = f"{RELOAD}; v_add_u32_e32 v3, v2, v4; {SPILL}"
@@ -146,3 +148,11 @@ def test_a_spill_under_a_narrower_mask_leaves_the_other_lanes_of_its_slot():
     forwarded = changed(text, "scratch_load_dword v4, off, off offset:4", "v_mov_b32_e32 v4, v3")
     assert verdict(text, forwarded) != "ok"
     assert differs(text, forwarded)
+
+
+def test_a_hoisted_reload_keeps_its_distance_across_the_loops_alignment():
+    text = kernel(LANES, "s_movk_i32 s9, 99; v_writelane_b32 v7, s9, 0")
+    text = changed(text, ".Lk:", "v_writelane_b32 v7, s9, 2\n.p2align 5, , 4\n.Lk:")
+    after, _ = lean(text)
+    assert not any("lane" in name for name in in_loop(after))
+    assert new_complaints(text, after, "gfx942") == []

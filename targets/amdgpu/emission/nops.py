@@ -64,7 +64,7 @@ class Padder:
 
     def pad_through(self, steps: Sequence[Entry]) -> None:
         """Few steps leave the code before them within reach of the code after them."""
-        slots = sum(self._machine.slots(entry.step.effects) for entry in steps if entry.step.effects)
+        slots = sum(self._machine.spacing(entry.step.effects) for entry in steps if entry.step.effects)
         if slots < self._machine.max_wait_states:
             for path in self._site.paths_after:
                 self.pad_entry([*steps, *self._outside(path, self._length)])
@@ -93,7 +93,7 @@ class Padder:
         stop = start
         while stop < len(path) and slots > 0:
             step, stop = path[stop].step, stop + 1
-            slots -= self._machine.slots(step.effects) if step.effects else 0
+            slots -= self._machine.spacing(step.effects) if step.effects else 0
             if step.jump is not None:
                 for onward in self._ways(path, _landing(path, stop - 1), slots):
                     yield [*path[start:stop], *onward]
@@ -112,6 +112,8 @@ class Padder:
             producers = [first for first in producers if self._separate(path, first, index)]
             if machine.reach(effects) or is_opaque(effects):
                 producers.append(index)
+            if not machine.spacing(effects):
+                continue
             kind = machine.clause_kind(effects) if self._site.xnack else None
             if not kind or step.nops or (run and machine.clause_kind(run[0]) != kind):
                 run = []
@@ -126,7 +128,7 @@ class Padder:
         producer, consumer = path[first].step.effects, path[second].step.effects
         assert producer and consumer
         between = [entry.step.effects for entry in path[first + 1 : second] if entry.step.effects]
-        passed = sum(map(machine.slots, between)) + sum(
+        passed = sum(map(machine.spacing, between)) + sum(
             entry.step.nops for entry in path[first + 1 : second + 1]
         )
         reach = machine.max_wait_states if is_opaque(producer) else machine.reach(producer)

@@ -165,12 +165,12 @@ def _op(site: Site, node: Node, minds_neighbours: bool) -> Op:
             between = 0
             for earlier in reversed(path):
                 head = max(head, machine.wait_states(earlier, effects) - between)
-                between += machine.slots(earlier)
+                between += machine.spacing(earlier)
         for path in site.paths_after if machine.reach(effects) else ():
             between = 0
             for later in path:
                 tail = max(tail, machine.wait_states(effects, later) - between)
-                between += machine.slots(later)
+                between += machine.spacing(later)
     half = "" if node.merge is None else f" ({effects.writes[0]})"
     name = f"{node.whole.instruction.mnemonic}{half} on line {site.line_of(node.whole)}"
     closes_loop = site.is_loop and node.has(Trait.BRANCH) and node.position == len(site.code) - 1

@@ -111,7 +111,7 @@ class Site:
             for effects in self.blocks[index][::direction]:
                 if slots < self.machine.max_wait_states:
                     path.append(effects)
-                    slots += self.machine.slots(effects)
+                    slots += self.machine.spacing(effects)
             if slots >= self.machine.max_wait_states or not onward(index):
                 yield path
             else:

@@ -135,11 +135,12 @@ def with_wait_states(program: Program, site: LoopSite, *, has_new_exits: bool) -
     def leads(index: int, slots: int) -> Iterator[tuple[list[Entry], set[int]]]:
         """The ways into a block, as far back as a hazard reaches, each with the blocks that it passes."""
         for source in function.predecessors[index]:
-            tail = [
-                entry for entry in paths[source] if entry.step.effects and machine.slots(entry.step.effects)
-            ]
-            tail = tail[-slots:]
-            further = [*leads(source, slots - len(tail))] if len(tail) < slots else []
+            tail, left = list[Entry](), slots
+            for entry in reversed(paths[source]):
+                if left > 0 and entry.step.effects:
+                    tail.insert(0, entry)
+                    left -= machine.spacing(entry.step.effects)
+            further = [*leads(source, left)] if left > 0 else []
             for lead, passed in further or [([], set())]:
                 yield [*lead, *tail], {*passed, source}
 
