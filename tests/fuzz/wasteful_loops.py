@@ -1,6 +1,6 @@
 """Random loops with work to remove: copies, invariants, repeats, roundings, spills, addresses and gathers.
 
-    cd tests && python -m fuzz.wasteful_loops --count 10000
+    cd tests && python -m fuzz.wasteful_loops --count 14000
 
 Each loop is made lean without any search. What the checker passes must do in the emulator what the input
 does, and so must a mutant of it that the checker passes. llc, which is slow, judges 3 loops in 13 too.
